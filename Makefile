@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench models
+
+demo: .venv/installed
+	$(BIN)/seedscope demo
+
+test: .venv/installed
+	$(BIN)/pytest -q
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/simulated.py
+	$(BIN)/python benchmarks/real.py
+
+models: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[networks]'
+	printf 'finder\ngermination\n' | xargs -P 2 -I NAME $(BIN)/python -m seedscope_models.rebuild NAME models
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

@@ -1,0 +1,1 @@
+"""Errors, flags, units and array types that every layer shares."""

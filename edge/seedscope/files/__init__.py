@@ -1,0 +1,1 @@
+"""Photos, times and tables as users bring them."""

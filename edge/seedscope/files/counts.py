@@ -1,0 +1,169 @@
+"""Germination counts from a table: wide, long, or in intervals."""
+
+import math
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from seedscope.core.errors import InputError
+from seedscope.core.units import hours_in
+from seedscope.files.sheet import DISH_HEADINGS, NOTE_HEADINGS, TOTAL_HEADINGS, treatment_columns
+from seedscope.files.tables import Row, Table, key
+from seedscope.germination.curves import Curve
+
+_TIME_HEADINGS = (
+    "timeAf",
+    "end",
+    "time_h",
+    "time_d",
+    "time",
+    "day",
+    "days",
+    "hour",
+    "hours",
+    "time_days",
+    "time_hours",
+)
+_CUMULATIVE_HEADINGS = ("nCum", "cumulative", "cumulative count", "cumulative germinated")
+_COUNT_HEADINGS = ("germinated", "nSeeds", "count", "counts", "new", "n germinated", "germ", "germination", "n")
+_DERIVED_HEADINGS = ("timeBef", "start", "date", "propCum", "germination_pct", "percent", *NOTE_HEADINGS)
+_TIME_COLUMN = re.compile(r"([a-z]*)[\s_.]*(\d+(?:[.,]\d+)?)[\s_]*([a-z]*)", re.IGNORECASE)
+_UNITS = {1 / 60: "minutes", 1.0: "hours", 24.0: "days", 168.0: "weeks"}
+_UNKNOWN_UNIT = "the table's unit"
+
+
+@dataclass(frozen=True)
+class CountTable:
+    curves: list[Curve]
+    labels: list[dict[str, str]]
+    """For each dish, the cells that describe it."""
+    time_unit: str
+
+
+@dataclass
+class _Dish:
+    row: Row
+    counts: dict[float, int] = field(default_factory=dict)
+    total: int | None = None
+    never: int | None = None
+
+
+def read_counts(path: Path, *, cumulative: bool | None = None, seeds: int | None = None) -> CountTable:
+    """Read one curve per dish. With `cumulative` None, counts are new germinations unless that is in doubt."""
+    table = Table(path)
+    total = table.column(*TOTAL_HEADINGS, "sown")
+    time = table.column(*_TIME_HEADINGS)
+    if time is not None and (count := table.column(*_COUNT_HEADINGS, *_CUMULATIVE_HEADINGS)) is not None:
+        if count == table.column(*_CUMULATIVE_HEADINGS):
+            cumulative = True
+        elif cumulative is None and table.column("timeBef", "start") is not None:
+            cumulative = False
+        measured = {key(heading) for heading in (*_TIME_HEADINGS, *_CUMULATIVE_HEADINGS, *_DERIVED_HEADINGS, "")}
+        labels = [
+            i for i, heading in enumerate(table.headings) if i not in (count, total) and key(heading) not in measured
+        ]
+        dishes = _read_long(table, labels, time=time, count=count, total=total)
+        unit = _UNITS.get(hours_in(key(table.headings[time]).removeprefix("time")) or 0, _UNKNOWN_UNIT)
+    else:
+        times, unit = _time_columns(table)
+        labels = [i for i, heading in enumerate(table.headings) if heading and i != total and i not in times]
+        dishes = [_read_wide(row, times, total) for row in table.rows]
+    if cumulative is None and _look_cumulative(dishes):
+        raise InputError(
+            f"{path}: no dish's count ever falls, so these may be running totals. "
+            "Add --cumulative if they are, or --no-cumulative if each is the seeds newly germinated."
+        )
+    factors, name = treatment_columns(table, labels), table.column(*DISH_HEADINGS)
+    names = [dish.row.text(name) for dish in dishes]
+    if len(set(names)) < len(names) or not all(names):
+        names = [" / ".join(filter(None, map(dish.row.text, labels))) or str(n) for n, dish in enumerate(dishes, 1)]
+    curves = [
+        _curve(dish, title, " / ".join(map(dish.row.text, factors)), cumulative=bool(cumulative), seeds=seeds)
+        for dish, title in zip(dishes, names, strict=True)
+    ]
+    described = [{table.headings[i]: dish.row.text(i) for i in labels if i != name} for dish in dishes]
+    return CountTable(curves, described, unit)
+
+
+def _time_columns(table: Table) -> tuple[dict[int, float], str]:
+    """The columns headed `3`, `D3`, `Day 03` or `72h`, with their times in the first one's unit."""
+    found = {}
+    for column, heading in enumerate(table.headings):
+        if match := _TIME_COLUMN.fullmatch(heading):
+            word = (match[1] + match[3]).lower()
+            if word in ("", "t", "x", "time") or hours_in(word):
+                found[column] = (float(match[2].replace(",", ".")), hours_in(word))
+    if not found:
+        raise InputError(
+            f"{table.path}: found neither columns headed by times (Day1, Day2, ...) "
+            "nor a 'time' and a 'germinated' column. Rename the headings."
+        )
+    first = next(iter(found.values()))[1]
+    times = {column: time * (unit / first if unit and first else 1) for column, (time, unit) in found.items()}
+    if len(set(times.values())) < len(times):
+        raise InputError(f"{table.path}: two columns are headed by the same time. Remove or rename one.")
+    if odd := [table.headings[i] for i in range(min(times), max(times)) if i not in times and table.headings[i]]:
+        raise InputError(f"{table.path}: {odd[0]!r} stands among the time columns but is no time. Rename or move it.")
+    return times, _UNITS.get(first or 0, _UNKNOWN_UNIT)
+
+
+def _read_wide(row: Row, times: dict[int, float], total: int | None) -> _Dish:
+    if key(next(filter(None, row.cells))) in ("total", "totals", "sum", "mean", "average"):
+        raise InputError(f"{row.table.path}, line {row.line}: this is a summary row, not a dish. Remove it.")
+    counts = {time: count for column, time in times.items() if (count := row.count(column)) is not None}
+    return _Dish(row, counts, row.count(total))
+
+
+def _read_long(table: Table, labels: list[int], *, time: int, count: int, total: int | None) -> list[_Dish]:
+    rows = defaultdict(list)
+    for row in table.rows:
+        rows[tuple(row.text(column).casefold() for column in labels)].append(row)
+    if len(rows) > 1 and len(rows) > len(table.rows) / 2 and len({row.text(time) for row in table.rows}) > 2:
+        raise InputError(
+            f"{table.path}: most rows would be dishes of their own, as told apart by "
+            f"{', '.join(table.headings[i] for i in labels)}. Remove columns that change within a dish."
+        )
+    dishes = []
+    for members in rows.values():
+        dish = _Dish(members[0])
+        for row in members:
+            at, counted, sown = row.number(time), row.count(count), row.count(total)
+            if at is None or not at >= 0 or at in dish.counts:
+                raise row.error(
+                    time, "is missing, negative, or given twice for this dish. Give each count its own time"
+                )
+            if total is not None and sown is not None and dish.total not in (None, sown):
+                raise row.error(total, "differs from this dish's earlier rows. Give the number sown in all of them")
+            dish.total = dish.total if sown is None else sown
+            if math.isinf(at):
+                dish.never = counted
+            elif counted is not None:
+                dish.counts[at] = counted
+        dishes.append(dish)
+    return dishes
+
+
+def _look_cumulative(dishes: list[_Dish]) -> bool:
+    series = [[dish.counts[time] for time in sorted(dish.counts)] for dish in dishes]
+    return all(a <= b for counts in series for a, b in pairwise(counts)) and any(sum(c) > max(c) for c in series if c)
+
+
+def _curve(dish: _Dish, name: str, treatment: str, *, cumulative: bool, seeds: int | None) -> Curve:
+    where = f"{dish.row.table.path}, line {dish.row.line}"
+    if not dish.counts:
+        raise InputError(f"{where}: this dish has no counts. Fill them in or remove the row.")
+    times = np.array(sorted(dish.counts))
+    counts = np.array([dish.counts[time] for time in times])
+    germinated = counts if cumulative else counts.cumsum()
+    if (falls := np.diff(germinated) < 0).any():
+        raise InputError(f"{where}: the running total falls at time {times[1:][falls][0]:g}. Correct the count.")
+    total = next(
+        (n for n in (dish.total, None if dish.never is None else germinated[-1] + dish.never) if n is not None), seeds
+    )
+    if total is not None and (germinated[-1] > total or total == 0):
+        raise InputError(f"{where}: {germinated[-1]} germinated of {total} sown. Correct the counts or the total.")
+    return Curve(name, treatment, times, germinated, None if total is None else int(total))

@@ -1,0 +1,1 @@
+"""Seed histories, calls, curves and indices."""

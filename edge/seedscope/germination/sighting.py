@@ -1,0 +1,101 @@
+"""Everything that one photo says about its seeds, with no knowledge of other photos."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from seedscope.core.arrays import Array, Image, Points
+from seedscope.core.errors import InputError
+from seedscope.core.flags import Flag
+from seedscope.model.scorer import Scorer
+from seedscope.vision import quality
+from seedscope.vision.patches import cut_patches
+from seedscope.vision.radicles import trace_radicles
+from seedscope.vision.search import Mapper, View, find_seeds
+from seedscope.vision.seeds import Seeds, outlines
+
+MAX_SEEDS = 10_000
+
+_SMALL_PX = 9
+"""Under this diameter, a young radicle is less than about a pixel wide."""
+_BLURRED_EDGE = 0.33
+"""In seed lengths. A softer edge hides a radicle that has just come out."""
+_CLUMP_AREA = 1.8
+_CONFIDENT = 0.8
+_UNSURE_SHARE = 0.15
+_CROWDED_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """The candidates in a photo, in its own pixels. Only those that are `seeds.sure` count as seeds by themselves."""
+
+    seeds: Seeds
+    probabilities: Array
+    radicles_px: Array
+    seed_flags: Array
+    flags: Flag
+    contrast: float
+    size: tuple[int, int]
+    view: View
+    origin: Array
+
+    @property
+    def diameter_px(self) -> float | None:
+        return self.view.diameter_px / self.view.zoom if self.seeds.sure.any() else None
+
+    def outlines(self, chosen: Array) -> list[Points]:
+        found = outlines(self.view.seeds[chosen], self.view.labels)
+        return [(outline + 0.5) * self.view.to_photo - 0.5 + self.origin for outline in found]
+
+
+def sight(
+    image: Image,
+    mapper: Mapper,
+    scorer: Scorer,
+    *,
+    diameter_px: float | None = None,
+    region: tuple[int, int, int, int] | None = None,
+) -> Sighting:
+    """Find, score and measure the seeds in a photo, or in its `region` (left, top, width, height)."""
+    height, width = image.shape[:2]
+    left, top, wide, high = region or (0, 0, width, height)
+    if min((window := image[top : top + high, left : left + wide]).shape[:2]) < 16:
+        raise InputError(f"The region lies outside the photo, which is {width} x {height} pixels. Correct --region.")
+    view = find_seeds(window, mapper, diameter_px=diameter_px)
+    if len(view.seeds) > MAX_SEEDS:
+        raise InputError(f"A photo shows over {MAX_SEEDS:,} seeds, which is the limit. Choose a --region.")
+    seeds = view.seeds.enlarged(view.to_photo, origin=np.array([left, top]))
+    patches = cut_patches(image, seeds.centres, seeds.lengths, seeds.angles)
+    probabilities, unfamiliar = scorer.score(patches)
+    radicles, met = trace_radicles(view.seeds, view.labels, view.sprouts)
+    sure = seeds.sure
+    contrast, edge = quality.clarity(patches[sure])
+    room = np.minimum(seeds.centres, [width, height] - seeds.centres).min(axis=1)
+    seed_tests = {
+        Flag.UNFAMILIAR: unfamiliar,
+        Flag.FAINT: seeds.confidence < _CONFIDENT,
+        Flag.CLUMP: view.seeds.diameters**2 > _CLUMP_AREA * view.diameter_px**2,
+        Flag.AT_EDGE: room < seeds.widths * 0.6,
+        Flag.GLARE: quality.washed_out(patches),
+    }
+    doubtful = (seeds.confidence < _CONFIDENT) & (seeds.confidence > 0.4)
+    photo_tests = {
+        Flag.DARK: quality.is_dark(window),
+        Flag.NO_SEEDS: not sure.any(),
+        Flag.BLURRED: edge > _BLURRED_EDGE,
+        Flag.SMALL_SEEDS: sure.any() and view.diameter_px / view.zoom < _SMALL_PX,
+        Flag.COUNT_UNSURE: doubtful.sum() > max(1, _UNSURE_SHARE * sure.sum()),
+        Flag.CROWDED: (met[sure] > 0).sum() > max(2, _CROWDED_SHARE * sure.sum()),
+    }
+    return Sighting(
+        seeds=seeds,
+        probabilities=probabilities,
+        radicles_px=radicles / view.zoom,
+        seed_flags=np.sum([int(flag) * failed for flag, failed in seed_tests.items()], axis=0),
+        flags=Flag(sum(flag for flag, failed in photo_tests.items() if failed)),
+        contrast=contrast,
+        size=(width, height),
+        view=view,
+        origin=np.array([left, top]),
+    )

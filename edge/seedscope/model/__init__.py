@@ -1,0 +1,1 @@
+"""ONNX files and their cards: load, check, score."""

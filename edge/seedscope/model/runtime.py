@@ -1,0 +1,72 @@
+"""Loading an ONNX file, proving that it still gives its recorded answers, and running it."""
+
+import hashlib
+import json
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from seedscope.core.arrays import Array
+from seedscope.core.errors import ModelError
+from seedscope.features import FEATURE_VERSION
+from seedscope.model.card import CARD_FORMAT, CARD_KEY, Card, unpack
+
+MAX_BYTES = 500_000_000
+SHIPPED = Path(str(files("seedscope_models")))
+
+_CHECK_TOLERANCE = 2e-3
+"""Processors round differently; a damaged weight moves the answer far more than this."""
+_FATAL_ONLY = 4
+
+
+def open_session(content: bytes) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    # Photos are spread over the cores, which beats splitting one small network between them.
+    options.intra_op_num_threads = 1
+    options.log_severity_level = _FATAL_ONLY
+    # A plan kept for each photo size would make memory grow with the number of sizes.
+    options.enable_mem_pattern = False
+    return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"], enable_fallback=False)
+
+
+class Model:
+    """A checked model for one task. Its graph has one input, and an output named `probabilities`."""
+
+    def __init__(self, path: Path, *, task: str) -> None:
+        try:
+            if path.stat().st_size > MAX_BYTES:
+                raise ModelError(f"{path}: over the limit of {MAX_BYTES // 10**6} MB. Fit a smaller model.")
+            content = path.read_bytes()
+        except OSError as error:
+            raise ModelError(f"{path}: {error.strerror}. Check the path of the model.") from None
+        self.path = path
+        self.sha256 = hashlib.sha256(content).hexdigest()
+        try:
+            self._session = open_session(content)
+            self._input = self._session.get_inputs()[0].name
+            self.card = self._read_card(task)
+            (replayed,) = self.run(unpack(self.card.check_input), "probabilities")
+            intact = np.allclose(replayed, unpack(self.card.check_output), rtol=0, atol=_CHECK_TOLERANCE)
+        except ModelError:
+            raise
+        except Exception as error:  # onnxruntime's errors share no narrower base.
+            raise ModelError(f"{path}: damaged, or not an ONNX model. Copy or fit it again.") from error
+        if not intact:
+            raise ModelError(f"{path}: it no longer gives the answers on its card. Copy or fit it again.")
+
+    def run(self, batch: Array, *outputs: str) -> list[Array]:
+        return list(self._session.run(outputs, {self._input: batch}))
+
+    def _read_card(self, task: str) -> Card:
+        text = self._session.get_modelmeta().custom_metadata_map.get(CARD_KEY)
+        if text is None:
+            raise ModelError(f"{self.path}: it has no Seedscope card. Make models with `seedscope-trainer fit`.")
+        fields = json.loads(text)
+        if fields["format"] > CARD_FORMAT or fields["feature_version"] > FEATURE_VERSION:
+            raise ModelError(f"{self.path}: made by a newer Seedscope. Upgrade this one.")
+        card = Card(**fields)
+        if card.task != task:
+            raise ModelError(f"{self.path}: it is a model for {card.task}, not for {task}. Choose another.")
+        return card

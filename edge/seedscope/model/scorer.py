@@ -1,0 +1,47 @@
+"""A germination model: from a seed's patch to the probability that it has germinated."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from seedscope.core.arrays import Array, Patches
+from seedscope.core.errors import ModelError
+from seedscope.features.seedling import FEATURE_NAMES, describe
+from seedscope.model.card import GERMINATION
+from seedscope.model.runtime import SHIPPED, Model
+
+SHIPPED_SCORER = SHIPPED / "germination.onnx"
+_BATCH = 32
+
+
+class Scorer:
+    def __init__(self, path: Path) -> None:
+        self.model = Model(path, task=GERMINATION)
+        if unknown := set(self.model.card.features) - set(FEATURE_NAMES):
+            raise ModelError(f"{path}: it needs a feature {min(unknown)!r} that is unknown here. Upgrade Seedscope.")
+        column = {name: index for index, name in enumerate(FEATURE_NAMES)}
+        self._columns = [column[name] for name in self.model.card.features]
+
+    def score(self, patches: Patches) -> tuple[Array, Array]:
+        """Each seed's probability of having germinated, and whether it is unlike the training seeds."""
+        if not len(patches):
+            return np.zeros(0, np.float32), np.zeros(0, bool)
+        probabilities, novelty = self._run(patches, "probabilities", "novelty")
+        if not np.isfinite(probabilities).all():
+            raise ModelError(f"{self.model.path}: it gave a probability that is not a number. Fit it again.")
+        return probabilities[:, 1], novelty[:, 0] > 1
+
+    def embed(self, patches: Patches) -> Array:
+        """The network's description of each seed, on which simple classifiers learn from few labels."""
+        return self._run(patches, "embedding")[0]
+
+    def _run(self, patches: Patches, *outputs: str) -> list[Array]:
+        batches = (patches[start : start + _BATCH] for start in range(0, len(patches), _BATCH))
+        results = [self.model.run(describe(b)[:, self._columns] if self._columns else b, *outputs) for b in batches]
+        return [np.concatenate(parts) for parts in zip(*results, strict=True)]
+
+
+@cache
+def shipped_scorer() -> Scorer:
+    return Scorer(SHIPPED_SCORER)

@@ -1,0 +1,104 @@
+"""The files of a germination run or of a count table."""
+
+import base64
+import json
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from seedscope import __version__
+from seedscope.core.flags import Flag
+from seedscope.files.counts import CountTable
+from seedscope.germination.curves import Curve, by_treatment, dish_band, treatment_band
+from seedscope.germination.results import Run
+from seedscope.reports import charts, rows
+from seedscope.reports.folder import write_csv
+from seedscope.reports.pictures import THUMB_PX
+from seedscope.reports.rows import Row
+
+_LINES_PER_CHART = 6
+
+
+def write_run(run: Run, folder: Path) -> dict[str, Any]:
+    """Write every table and the report, and return the summary."""
+    for name, make, columns in [
+        ("observations", rows.observation_rows, rows.OBSERVATION_COLUMNS),
+        ("seeds", rows.seed_rows, rows.SEED_COLUMNS),
+        ("counts", rows.count_rows, rows.COUNT_COLUMNS),
+    ]:
+        write_csv(folder / f"{name}.csv", chain.from_iterable(map(make, run.dishes)), columns=columns)
+    write_csv(folder / "photos.csv", map(rows.photo_row, run.photos))
+    indices = [rows.index_row(d.curve, time_unit=d.time_unit, labels={"uncertain": d.uncertain}) for d in run.dishes]
+    curves = {unit: [d.curve for d in run.dishes if d.time_unit == unit] for unit in ("hours", "frames")}
+    summary = _write_indices(folder, indices, curves)
+    (folder / "run.json").write_text(json.dumps(run.provenance, indent=2), encoding="utf-8")
+    raised = Flag(0)
+    for flags in chain((dish.flags for dish in run.dishes), (photo.flags for photo in run.photos)):
+        raised |= flags or 0
+    _render("run.html", folder, run=run, summary=summary, curves=curves, raised=raised, seed_rows=rows.seed_rows)
+    skipped = [{"image": photo.image, "reason": photo.reason} for photo in run.photos if photo.reason]
+    return {**summary, "photos": len(run.photos) - len(skipped), "skipped": skipped, "notes": run.notes}
+
+
+def write_counts(table: CountTable, folder: Path, *, source: str) -> dict[str, Any]:
+    pairs = zip(table.curves, table.labels, strict=True)
+    indices = [rows.index_row(curve, time_unit=table.time_unit, labels=labels) for curve, labels in pairs]
+    curves = {table.time_unit: table.curves}
+    summary = _write_indices(folder, indices, curves)
+    unknown = sum(curve.sown is None for curve in table.curves)
+    notes = [f"{unknown} dishes have no number sown, so no germination %. Give it with --seeds."] if unknown else []
+    _render("counts.html", folder, source=source, summary=summary, curves=curves, notes=notes)
+    return {**summary, "notes": notes}
+
+
+def _write_indices(folder: Path, indices: list[Row], curves: dict[str, list[Curve]]) -> dict[str, Any]:
+    treatments = [
+        rows.treatment_row(name, members, time_unit=unit)
+        for unit, dishes in curves.items()
+        for name, members in by_treatment(dishes).items()
+    ]
+    write_csv(folder / "indices.csv", indices, columns=() if indices else ["dish"])
+    if treatments:
+        write_csv(folder / "treatments.csv", treatments)
+    return {"dishes": indices, "treatments": treatments}
+
+
+def _charts(curves: Iterable[Curve], time_unit: str, *, pooled: bool) -> list[charts.Chart]:
+    """Charts of treatments or of single dishes. Per cent and seed counts never share an axis."""
+    timed = [curve for curve in curves if len(curve.times) > 1]
+    made = []
+    for per_cent in (True, False):
+        alike = [curve for curve in timed if bool(curve.sown) == per_cent]
+        if pooled:
+            bands = [(name, treatment_band(members)) for name, members in by_treatment(alike).items()]
+        else:
+            bands = [(curve.dish, dish_band(curve)) for curve in alike]
+        for start in range(0, len(bands), _LINES_PER_CHART):
+            shown = dict(bands[start : start + _LINES_PER_CHART])
+            made.append(charts.chart(shown, time_unit=time_unit, per_cent=per_cent))
+    return made
+
+
+def figure_text(value: object, digits: int = 1) -> str:
+    """A figure for people to read; a dash for one that the data cannot give."""
+    return "-" if value is None else f"{value:.{digits}f}" if isinstance(value, float) else str(value)
+
+
+def _render(template: str, folder: Path, **values: object) -> None:
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader("seedscope.reports"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.globals.update(charts=_charts, version=__version__, WIDTH=charts.WIDTH, HEIGHT=charts.HEIGHT, THUMB=THUMB_PX)
+    pages.filters.update(
+        figure=figure_text,
+        points=charts.points_text,
+        jpeg=lambda data: "data:image/jpeg;base64," + base64.b64encode(data).decode(),
+    )
+    pages.get_template(template).stream(**values).dump(str(folder / "report.html"), encoding="utf-8")

@@ -1,0 +1,90 @@
+"""The pictures of a report: each dish, and a filmstrip of each seed."""
+
+import tempfile
+from collections import defaultdict
+
+import cv2
+import numpy as np
+
+from seedscope.core.arrays import Image
+from seedscope.germination.calls import Calls
+from seedscope.germination.following import Followed
+from seedscope.germination.history import History
+from seedscope.germination.results import Filmstrip, Overlay
+from seedscope.vision.alignment import carry
+from seedscope.vision.patches import cut_patches
+from seedscope.vision.search import zoomed
+from seedscope.vision.seeds import Seeds
+
+THUMB_PX = 64
+_THUMB_SPAN = 1.25
+"""Relative to a scored patch: a little more room, to show where a root comes from."""
+_PER_ROW = 32
+_STRIP_LENGTH = 7
+_OVERLAY_PX = 1400
+_QUALITY = 85
+
+
+def _jpeg(image: Image) -> bytes:
+    return bytes(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])[1])
+
+
+def contact_sheet(image: Image, seeds: Seeds) -> bytes:
+    """A JPEG with a thumbnail of every candidate, all at one scale."""
+    lengths = np.full(len(seeds), np.median(seeds.lengths) * _THUMB_SPAN if len(seeds) else 1)
+    thumbs = cut_patches(image, seeds.centres, lengths, np.zeros(len(seeds)), side_px=THUMB_PX)
+    across = min(len(seeds), _PER_ROW) or 1
+    sheet = np.zeros((max(-(-len(seeds) // across), 1) * across, THUMB_PX, THUMB_PX, 3), np.uint8)
+    sheet[: len(thumbs)] = thumbs
+    return _jpeg(sheet.reshape(-1, across, THUMB_PX, THUMB_PX, 3).swapaxes(1, 2).reshape(-1, across * THUMB_PX, 3))
+
+
+class Spool:
+    """Contact sheets kept on disk until the calls say which photos each filmstrip needs."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._places: dict[int, tuple[int, int]] = {}
+
+    def close(self) -> None:
+        self._file.close()
+
+    def add(self, frame: int, sheet: bytes) -> None:
+        self._places[frame] = (self._file.seek(0, 2), self._file.write(sheet))
+
+    def filmstrips(self, history: History, calls: Calls) -> list[Filmstrip]:
+        chosen, wanted = [], defaultdict(list)
+        for seed, seen in enumerate(history.seen.T):
+            rows = np.flatnonzero(seen)
+            around = [row for row in (calls.last_not[seed], calls.first[seed]) if row >= 0]
+            spread = rows[np.linspace(0, len(rows) - 1, _STRIP_LENGTH - len(around)).round().astype(int)]
+            chosen.append(sorted({int(row) for row in (*around, *spread)}))
+            for place, row in enumerate(chosen[-1]):
+                wanted[row].append((seed, place))
+        strips = [np.empty((THUMB_PX, len(rows), THUMB_PX, 3), np.uint8) for rows in chosen]
+        for row, uses in wanted.items():
+            offset, size = self._places[history.frames[row]]
+            self._file.seek(offset)
+            sheet = cv2.imdecode(np.frombuffer(self._file.read(size), np.uint8), cv2.IMREAD_COLOR)
+            thumbs = sheet.reshape(len(sheet) // THUMB_PX, THUMB_PX, -1, THUMB_PX, 3)
+            for seed, place in uses:
+                down, across = divmod(history.observations["candidate"][row, seed], thumbs.shape[2])
+                strips[seed][:, place] = thumbs[down, :, across]
+        return [
+            Filmstrip(rows, _jpeg(strip.reshape(THUMB_PX, -1, 3))) for rows, strip in zip(chosen, strips, strict=True)
+        ]
+
+
+def overlay(dish: Followed, history: History) -> Overlay:
+    row = int(np.searchsorted(history.frames, dish.frame))
+    seen = np.flatnonzero(history.seen[row])
+    outlines = dish.sighting.outlines(history.observations["candidate"][row, seen])
+    rim = carry(dish.tracker.pose, dish.rim.outline) if dish.rim else None
+    start, end = np.zeros(2, int), np.array(dish.sighting.size)
+    if rim is not None:
+        margin = np.ptp(rim, axis=0).max() * 0.03
+        start, end = np.clip([rim.min(axis=0) - margin, rim.max(axis=0) + margin], 0, end).astype(int)
+    window = dish.image[start[1] : end[1], start[0] : end[0]]
+    left, top, wide, high = map(int, (*start, *(end - start)))
+    jpeg = _jpeg(zoomed(window, min(1, _OVERLAY_PX / max(wide, high))))
+    return Overlay(row, jpeg, (left, top, wide, high), rim, dict(zip(seen.tolist(), outlines, strict=True)))

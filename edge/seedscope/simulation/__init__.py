@@ -1,0 +1,1 @@
+"""Rendered germination tests with exact truth."""

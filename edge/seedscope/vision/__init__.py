@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: light, dishes, seeds, alignment and radicles."""

@@ -1,0 +1,37 @@
+"""Whether a photo, and each seed in it, can be judged at all."""
+
+import cv2
+import numpy as np
+
+from seedscope.core.arrays import Array, Image, Patches
+from seedscope.vision.patches import PATCH_PX
+
+_DARK_LEVEL = 28
+"""Below this grey level a seed spans too few levels to show a radicle above the noise."""
+_CLIPPED_LEVEL = 250
+_BODY = np.s_[:, PATCH_PX * 7 // 16 : PATCH_PX * 9 // 16, PATCH_PX * 5 // 16 : PATCH_PX * 11 // 16]
+_SEED_PX = PATCH_PX / 2
+
+
+def is_dark(image: Image) -> bool:
+    step = max(1, max(image.shape) // 400)
+    return bool(np.percentile(image[::step, ::step], 99.9) < _DARK_LEVEL)
+
+
+def washed_out(patches: Patches) -> Array:
+    """Which seeds are mostly burnt to white."""
+    return np.asarray((patches[_BODY].min(axis=3) >= _CLIPPED_LEVEL).mean(axis=(1, 2)) > 0.6)
+
+
+def clarity(patches: Patches) -> tuple[float, float]:
+    """The typical seed's contrast relative to its brightness, and the width of its edge in seed lengths."""
+    contrasts, edges = [], []
+    for patch in patches[:: max(1, len(patches) // 24)]:
+        smooth = cv2.GaussianBlur(patch[8:-8, 8:-8].astype(np.float32), (0, 0), 0.7)
+        mean, spread = cv2.meanStdDev(smooth)
+        channel = smooth[..., spread.argmax()]
+        low, high = np.percentile(channel, [3, 97])
+        steepest = np.percentile(np.hypot(*np.gradient(channel)), 98)
+        contrasts.append(spread.max() / (mean.mean() + 10))
+        edges.append((high - low) / (steepest + 1e-3) / _SEED_PX)
+    return (float(np.median(contrasts)), float(np.median(edges))) if contrasts else (0, 0)

@@ -1,0 +1,135 @@
+"""Finding seeds of unknown size: the photo is mapped at ever finer zooms until seeds stand out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+
+from seedscope.core.arrays import Array, Image
+from seedscope.vision.light import even_out
+from seedscope.vision.patches import halved
+from seedscope.vision.seeds import SURE, Seeds, segment
+
+Mapper: TypeAlias = Callable[[Array], Array]
+"""From an evened-out picture to maps of body, core and sprout."""
+
+WORKING_DIAMETER_PX = 15.0
+"""The seed diameter at which the maps are best."""
+
+_CLOSE_ENOUGH = 1.2
+_COARSEST_PX = 200
+_ZOOM_STEP = 2.0
+_MAX_ZOOM = 3.5
+_MAX_WORKING_PIXELS = 16e6
+_MAX_SEARCH_PIXELS = 7e6
+_CONVINCING = 12
+"""This many confident seeds of one size end the search; with fewer, a finer zoom may show the real ones."""
+_SIZE_RANGE = 1.9
+"""Seeds of one lot lie within this factor of their median diameter."""
+
+
+@dataclass(frozen=True)
+class View:
+    """The seeds in a photo, at the zoom that they were mapped at."""
+
+    seeds: Seeds
+    labels: Array
+    sprouts: Array
+    to_photo: Array
+    """Photo pixels per pixel of this view, in x and y."""
+
+    @property
+    def zoom(self) -> float:
+        return float(1 / self.to_photo.mean())
+
+    @property
+    def diameter_px(self) -> float:
+        """The typical seed's diameter in this view, confident seeds counting most."""
+        if not len(self.seeds):
+            return WORKING_DIAMETER_PX
+        order = np.argsort(self.seeds.areas)
+        weights = np.cumsum(self._weights[order])
+        return float(self.seeds.diameters[order][np.searchsorted(weights, weights[-1] / 2)])
+
+    @property
+    def support(self) -> float:
+        """About the number of confident seeds of the typical size."""
+        return float(self._weights[self.typical].sum())
+
+    @property
+    def purity(self) -> float:
+        """The share of candidates that are such seeds. Glints and grit come in every size and confidence."""
+        return self.support / max(len(self.seeds), 1)
+
+    @property
+    def typical(self) -> Array:
+        return np.asarray(np.abs(np.log(self.seeds.diameters / self.diameter_px)) < np.log(_SIZE_RANGE))
+
+    @property
+    def _weights(self) -> Array:
+        return self.seeds.confidence**8
+
+
+def find_seeds(image: Image, mapper: Mapper, *, diameter_px: float | None = None) -> View:
+    """Find the seeds in a photo. `diameter_px` is where to look first; a wrong guess only costs time."""
+    view = (
+        None if diameter_px is None else _focus(image, mapper, _view(image, mapper, WORKING_DIAMETER_PX / diameter_px))
+    )
+    if view is None or view.support < 1:
+        view = _search(image, mapper)
+    odd_size = np.where(view.typical, 1, SURE * 0.9)
+    return replace(view, seeds=replace(view.seeds, confidence=np.minimum(view.seeds.confidence, odd_size)))
+
+
+def _search(image: Image, mapper: Mapper) -> View:
+    pixels = image.shape[0] * image.shape[1]
+    zoom = _COARSEST_PX / max(image.shape)
+    views: list[View] = []
+    while not views or (zoom <= _MAX_ZOOM and pixels * zoom**2 <= _MAX_SEARCH_PIXELS):
+        view = _view(image, mapper, zoom)
+        if _convincing(view):
+            view = _focus(image, mapper, view)
+        views.append(view)
+        if _convincing(view):
+            break
+        zoom *= _ZOOM_STEP
+    return _focus(image, mapper, max(views, key=_merit))
+
+
+def _convincing(view: View) -> bool:
+    return view.support >= _CONVINCING and view.purity > 0.5
+
+
+def _merit(view: View) -> float:
+    """Specks outnumber seeds at a fine zoom, so large and clear finds count for more, and a lone one for less."""
+    return float(view.support**2 / (view.support + 2) * view.purity**2 * (view.diameter_px / view.zoom) ** 1.5)
+
+
+def _focus(image: Image, mapper: Mapper, view: View) -> View:
+    """Map again at the zoom that brings the seeds to the working size."""
+    for _ in range(2):
+        zoom = _limited(image, view.zoom * WORKING_DIAMETER_PX / view.diameter_px)
+        if not view.seeds.sure.any() or abs(np.log(zoom / view.zoom)) < np.log(_CLOSE_ENOUGH):
+            break
+        view = _view(image, mapper, zoom)
+    return view
+
+
+def _limited(image: Image, zoom: float) -> float:
+    return min(zoom, _MAX_ZOOM, float(np.sqrt(_MAX_WORKING_PIXELS / (image.shape[0] * image.shape[1]))))
+
+
+def _view(image: Image, mapper: Mapper, zoom: float) -> View:
+    small = zoomed(image, _limited(image, zoom))
+    body, core, sprouts = mapper(even_out(small))
+    return View(*segment(body, core), sprouts, np.divide(image.shape[1::-1], small.shape[1::-1]))
+
+
+def zoomed(image: Image, zoom: float) -> Image:
+    """Resize without aliasing. Halving is several times faster than OpenCV's general area filter."""
+    size = (max(16, round(image.shape[1] * zoom)), max(16, round(image.shape[0] * zoom)))
+    while image.shape[1] >= 1.7 * size[0] and min(image.shape[:2]) > 1:
+        image = halved(image)
+    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_LINEAR))

@@ -1,0 +1,1 @@
+"""Photos in, results and reports out: what every interface calls."""

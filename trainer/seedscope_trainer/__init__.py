@@ -1,0 +1,1 @@
+"""Fits, validates and exports the models that Seedscope runs."""

@@ -1,0 +1,1 @@
+"""Labelled seeds, from the formats that users keep them in."""

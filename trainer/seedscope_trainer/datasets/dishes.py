@@ -1,0 +1,43 @@
+"""Telling which labelled photos show the same dish, so that no dish is tested on after being trained on."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from seedscope.core.errors import InputError
+from seedscope.files.photos import Photo
+from seedscope.files.series import group_photos
+from seedscope.vision.alignment import align
+from seedscope.vision.seeds import Seeds
+
+_COMPARED = 30
+"""Each photo is compared with this many of the latest dishes, which keeps the cost linear."""
+
+
+def dishes_by_pattern(photos: list[Path], pattern: str) -> list[str]:
+    """The text that `pattern`, or its first group, matches in each file name."""
+    try:
+        matches = [re.search(pattern, photo.name) for photo in photos]
+    except re.error as error:
+        raise InputError(f"--group-pattern is no regular expression ({error}). Correct it.") from None
+    if not all(matches):
+        raise InputError(f"{photos[matches.index(None)]}: --group-pattern does not match this name. Correct it.")
+    return [match[min(1, match.re.groups)] for match in matches if match]
+
+
+def dishes_by_sight(photos: list[Path], seeds: list[Seeds]) -> list[str]:
+    """Photos are of one dish if their seeds lie alike, or if their names put them in one of several series."""
+    series = group_photos([Photo(photo, photo.as_posix()) for photo in photos], root_name="")
+    names = {
+        photo.path: name if len(series) > 1 else photo.name for name, members in series.items() for photo in members
+    }
+    latest: dict[str, Seeds] = {}
+    merged: dict[str, str] = {}
+    for photo, found in zip(photos, seeds, strict=True):
+        if (name := names[photo]) not in merged:
+            known = reversed(list(latest.items())[-_COMPARED:])
+            merged[name] = next((dish for dish, layout in known if align(layout, found, np.eye(3)) is not None), name)
+        if len(found):
+            latest[merged[name]] = found
+    return [merged[names[photo]] for photo in photos]

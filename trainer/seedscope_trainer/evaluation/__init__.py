@@ -1,0 +1,1 @@
+"""How a model does on dishes that it has not seen."""

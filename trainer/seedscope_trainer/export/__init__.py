@@ -1,0 +1,1 @@
+"""Fitted models to ONNX files that provably score the same."""

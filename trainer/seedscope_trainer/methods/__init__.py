@@ -1,0 +1,1 @@
+"""Classifiers, each a scikit-learn estimator."""

@@ -1,5 +1,6 @@
 """How commands speak: results to standard output, progress and errors to standard error."""
 
+import io
 import json
 import sys
 from collections.abc import Sequence
@@ -27,6 +28,8 @@ def make_app(description: str) -> typer.Typer:
 
 def run(app: typer.Typer) -> None:
     """Run a command line, turning bad input into one line and a non-zero exit."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except SeedscopeError as error:

@@ -27,6 +27,7 @@ _TIME_HEADINGS = (
     "hours",
     "time_days",
     "time_hours",
+    "frame",
 )
 _CUMULATIVE_HEADINGS = ("nCum", "cumulative", "cumulative count", "cumulative germinated")
 _COUNT_HEADINGS = ("germinated", "nSeeds", "count", "counts", "new", "n germinated", "germ", "germination", "n")
@@ -56,7 +57,8 @@ def read_counts(path: Path, *, cumulative: bool | None = None, seeds: int | None
     """Read one curve per dish. With `cumulative` None, counts are new germinations unless that is in doubt."""
     table = Table(path)
     total = table.column(*TOTAL_HEADINGS, "sown")
-    time = table.column(*_TIME_HEADINGS)
+    columns = (table.column(heading) for heading in _TIME_HEADINGS)
+    time = next((c for c in columns if c is not None and any(row.cells[c] for row in table.rows)), None)
     if time is not None and (count := table.column(*_COUNT_HEADINGS, *_CUMULATIVE_HEADINGS)) is not None:
         if count == table.column(*_CUMULATIVE_HEADINGS):
             cumulative = True
@@ -78,9 +80,10 @@ def read_counts(path: Path, *, cumulative: bool | None = None, seeds: int | None
             "Add --cumulative if they are, or --no-cumulative if each is the seeds newly germinated."
         )
     factors, name = treatment_columns(table, labels), table.column(*DISH_HEADINGS)
+    naming = [column for column in labels if key(table.headings[column]) not in NOTE_HEADINGS]
     names = [dish.row.text(name) for dish in dishes]
     if len(set(names)) < len(names) or not all(names):
-        names = [" / ".join(filter(None, map(dish.row.text, labels))) or str(n) for n, dish in enumerate(dishes, 1)]
+        names = [" / ".join(filter(None, map(dish.row.text, naming))) or str(n) for n, dish in enumerate(dishes, 1)]
     curves = [
         _curve(dish, title, " / ".join(map(dish.row.text, factors)), cumulative=bool(cumulative), seeds=seeds)
         for dish, title in zip(dishes, names, strict=True)
@@ -112,8 +115,6 @@ def _time_columns(table: Table) -> tuple[dict[int, float], str]:
 
 
 def _read_wide(row: Row, times: dict[int, float], total: int | None) -> _Dish:
-    if key(next(filter(None, row.cells))) in ("total", "totals", "sum", "mean", "average"):
-        raise InputError(f"{row.table.path}, line {row.line}: this is a summary row, not a dish. Remove it.")
     counts = {time: count for column, time in times.items() if (count := row.count(column)) is not None}
     return _Dish(row, counts, row.count(total))
 
@@ -121,7 +122,7 @@ def _read_wide(row: Row, times: dict[int, float], total: int | None) -> _Dish:
 def _read_long(table: Table, labels: list[int], *, time: int, count: int, total: int | None) -> list[_Dish]:
     rows = defaultdict(list)
     for row in table.rows:
-        rows[tuple(row.text(column).casefold() for column in labels)].append(row)
+        rows[tuple(row.text(column) for column in labels)].append(row)
     if len(rows) > 1 and len(rows) > len(table.rows) / 2 and len({row.text(time) for row in table.rows}) > 2:
         raise InputError(
             f"{table.path}: most rows would be dishes of their own, as told apart by "
@@ -144,7 +145,19 @@ def _read_long(table: Table, labels: list[int], *, time: int, count: int, total:
             elif counted is not None:
                 dish.counts[at] = counted
         dishes.append(dish)
+    _refuse_split_dishes(dishes, labels)
     return dishes
+
+
+def _refuse_split_dishes(dishes: list[_Dish], labels: list[int]) -> None:
+    """A slip in one label makes two dishes of one: they differ in that label alone and share no time."""
+    table = dishes[0].row.table
+    for column in treatment_columns(table, labels) if table.column(*DISH_HEADINGS) is not None else []:
+        alike: dict[tuple[str, ...], _Dish] = {}
+        for dish in dishes:
+            first = alike.setdefault(tuple(dish.row.text(other) for other in labels if other != column), dish)
+            if first is not dish and not first.counts.keys() & dish.counts.keys():
+                raise dish.row.error(column, f"is {first.row.text(column)!r} on line {first.row.line}. Spell it one way")
 
 
 def _look_cumulative(dishes: list[_Dish]) -> bool:

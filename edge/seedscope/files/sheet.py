@@ -1,5 +1,6 @@
 """The sheet of dishes: what each dish holds and when it was sown."""
 
+import unicodedata
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -22,6 +23,11 @@ class SheetRow:
     seeds: int | None
 
 
+def dish_key(name: str) -> str:
+    """A name whatever its letter case, and however a file system stores its accents."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
 def parse_sowing(texts: list[str]) -> list[datetime | float | None]:
     """Each text is a moment, the time from sowing to the first photo (`2h`), or empty."""
     dated = [text for text in texts if text and not is_duration(text)]
@@ -41,7 +47,7 @@ def treatment_columns(table: Table, candidates: list[int]) -> list[int]:
 
 
 def read_sheet(path: Path) -> dict[str, SheetRow]:
-    """The rows by dish name, in lower case."""
+    """The rows by the `dish_key` of their names."""
     table = Table(path)
     dish, seeds = table.require(*DISH_HEADINGS), table.column(*TOTAL_HEADINGS)
     sown = table.column("sown", "sown at", "sown on", "sowing", "sowing date", "sowing time", "date sown")
@@ -53,8 +59,8 @@ def read_sheet(path: Path) -> dict[str, SheetRow]:
     sheet = {}
     for row, sowing in zip(table.rows, sowings, strict=True):
         name = row.text(dish)
-        if not name or name.casefold() in sheet:
+        if not name or dish_key(name) in sheet:
             raise row.error(dish, "is empty or listed twice. Give each dish one row")
         treatment = " / ".join(filter(None, map(row.text, factors)))
-        sheet[name.casefold()] = SheetRow(name, treatment, sowing, row.count(seeds))
+        sheet[dish_key(name)] = SheetRow(name, treatment, sowing, row.count(seeds))
     return sheet

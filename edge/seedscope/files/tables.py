@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ MAX_ROWS = 2_000_000
 _WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "."}
 _THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2},\d{3}")
+_SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
+"""How the rows that people add under a table begin."""
 _SAMPLE_LINES = 60
 
 
@@ -87,6 +90,8 @@ class Table:
             for (line, _), cells in zip(filled[first + 1 :], body, strict=True)
             if cells != self.headings
         ]
+        while len(self.rows) > 1 and key(next(filter(None, self.rows[-1].cells))) in _SUMMARIES:
+            self.rows.pop()
         named = max(i for i, heading in enumerate(self.headings) if heading) + 1
         if spill := next((row for row in self.rows if any(row.cells[named:])), None):
             raise InputError(f"{path}, line {spill.line}: more cells than headings. Name the column or quote the cell.")
@@ -111,7 +116,7 @@ class Table:
         for line, cells in enumerate(lines, start=1):
             if line > MAX_ROWS:
                 raise InputError(f"{self.path}: over the limit of {MAX_ROWS:,} rows. Split the table.")
-            if any(cells := [cell.strip() for cell in cells]):
+            if any(cells := [unicodedata.normalize("NFC", cell).strip() for cell in cells]):
                 filled.append((line, cells))
         return filled
 

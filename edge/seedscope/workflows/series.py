@@ -14,7 +14,7 @@ from seedscope.core.flags import Flag
 from seedscope.core.parallel import ordered_map
 from seedscope.files.photos import Photo, read_photo
 from seedscope.files.series import Series
-from seedscope.files.sheet import SheetRow
+from seedscope.files.sheet import SheetRow, dish_key
 from seedscope.germination.calls import call_seeds
 from seedscope.germination.following import Followed, Follower
 from seedscope.germination.results import DishResult, PhotoResult
@@ -132,7 +132,7 @@ class SeriesScorer:
         names = [name, series.name, *([PurePosixPath(series.name).stem] if self.settings.stills else [])]
         if self.alone:
             names.append(str(number or 1))
-        return next((self.sheet[known] for known in map(str.casefold, names) if known in self.sheet), None)
+        return next((self.sheet[known] for known in map(dish_key, names) if known in self.sheet), None)
 
 
 def _hours(series: Series, sown: datetime | float | None) -> list[float] | None:

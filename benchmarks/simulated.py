@@ -23,7 +23,7 @@ HOURS = np.arange(2, 73, 2.0)
 
 def score_trial(trial, hours=HOURS, changes=None, **settings):
     """Render a trial and score it. `changes` maps an hour to that photo's faults."""
-    assert trial.scene.plants
+    trial.centres(0)  # Sown once, before the threads share it.
     with tempfile.TemporaryDirectory() as folder:
         photos = ordered_map(lambda hour: trial.photo(hour, **(changes or {}).get(hour, {})), hours)
         for hour, photo in zip(hours, photos, strict=True):
@@ -63,5 +63,5 @@ if __name__ == "__main__":
     misses = np.concatenate(misses)
     print(f"Simulated: {count} dishes, {sum(map(len, on_time))} seeds, {sum(extra)} extra finds")
     print(f"Timed within one frame: {np.concatenate(on_time).mean():.1%}")
-    print(f"t50 error: mean {np.mean(errors):.1%}, worst {max(errors):.1%}, {np.mean(np.less(errors, 0.02)):.0%} under 2%")
+    print(f"t50 error: mean {np.mean(errors):.1%}, median {np.median(errors):.1%}, worst {max(errors):.1%}")
     print(f"Radicle error in seed diameters: median {np.median(misses):+.2f}, absolute {np.median(np.abs(misses)):.2f}")

@@ -31,8 +31,8 @@ def milliseconds(function):
 def add_photo(follower, path, diameter_px=None):
     image = read_photo(path)
     sighting = sight(image, shipped_mapper(), shipped_scorer(), diameter_px=diameter_px)
-    contact_sheet(image, sighting.seeds)
-    follower.add(0, image, sighting)
+    contact_sheet(sighting)
+    follower.add(0, sighting)
     return sighting
 
 

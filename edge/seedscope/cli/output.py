@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -13,7 +14,7 @@ from seedscope.core.errors import SeedscopeError
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results at --out.")]
 
-_SKIPPED_SHOWN = 20
+_SKIPPED_SHOWN = 8
 
 
 def make_app(description: str) -> typer.Typer:
@@ -65,10 +66,10 @@ def print_summary(summary: dict[str, Any], *, as_json: bool) -> None:
     timing = ["germination_pct", "mgt", "t50", "time_unit"]
     print_table(summary["dishes"], ["dish", "seeds", "germinated", *timing, "flags"])
     print_table(summary["treatments"], ["treatment", "dishes", *timing])
-    skipped = summary.get("skipped", [])
-    # Damaged photos first: a long list of stray files must not hide one.
-    for file in sorted(skipped, key=lambda file: "damaged" not in file["reason"])[:_SKIPPED_SHOWN]:
-        print(f"Skipped {file['image']}: {file['reason']}")
-    if len(skipped) > _SKIPPED_SHOWN:
-        print(f"Skipped {len(skipped) - _SKIPPED_SHOWN} more files; photos.csv lists them all.")
+    skipped = defaultdict(list)
+    for file in summary.get("skipped", []):
+        skipped[file["reason"]].append(file["image"])
+    for reason, names in skipped.items():
+        more = f" and {len(names) - _SKIPPED_SHOWN} more (see photos.csv)" if len(names) > _SKIPPED_SHOWN else ""
+        print(f"Skipped {', '.join(names[:_SKIPPED_SHOWN])}{more}: {reason}")
     print(*summary["notes"], f"Report: {summary['report']}", sep="\n")

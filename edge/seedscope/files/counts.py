@@ -157,7 +157,9 @@ def _refuse_split_dishes(dishes: list[_Dish], labels: list[int]) -> None:
         for dish in dishes:
             first = alike.setdefault(tuple(dish.row.text(other) for other in labels if other != column), dish)
             if first is not dish and not first.counts.keys() & dish.counts.keys():
-                raise dish.row.error(column, f"is {first.row.text(column)!r} on line {first.row.line}. Spell it one way")
+                raise dish.row.error(
+                    column, f"is {first.row.text(column)!r} on line {first.row.line}. Spell it one way"
+                )
 
 
 def _look_cumulative(dishes: list[_Dish]) -> bool:

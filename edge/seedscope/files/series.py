@@ -25,8 +25,12 @@ class Series:
 
     def hours_since(self, sown: datetime | float | None) -> list[float] | None:
         """Hours from sowing, given as a moment or as hours before the first photo."""
-        if self.hours is None or sown is None:
+        if sown is None:
             return self.hours
+        if self.hours is None:
+            if len(self.photos) > 1:
+                raise InputError(f"{self.name}: the photos have no times to count from sowing. Add --interval.")
+            return None if isinstance(sown, datetime) else [sown]
         if isinstance(sown, datetime):
             if self.start is None:
                 raise InputError(

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seedscope.core.arrays import Array, Image
+from seedscope.core.arrays import Array
 from seedscope.core.flags import NO_FLAGS, Flag
 from seedscope.germination.sighting import Sighting
 from seedscope.germination.tracking import Tracker
 from seedscope.vision.dishes import Dish, find_dishes
 
-_POOR = Flag.DARK | Flag.NO_SEEDS | Flag.BLURRED | Flag.COUNT_UNSURE
+_POOR = Flag.DARK | Flag.NO_SEEDS | Flag.BLURRED
 _FEWEST_FOR_A_DISH = 3
 _STRAY_SHARE = 0.15
 """Finds outside every rim are debris while they number less than this share of an average dish's seeds."""
@@ -29,7 +29,6 @@ class Followed:
     first_frame: int
     flags: Flag
     frame: int
-    image: Image
     sighting: Sighting
 
 
@@ -41,7 +40,7 @@ class Follower:
         self.strays = 0
         """The most finds outside every dish in one photo."""
 
-    def add(self, frame: int, image: Image, sighting: Sighting) -> Flag:
+    def add(self, frame: int, sighting: Sighting) -> Flag:
         """Follow the dishes into one more photo, and return that photo's flags."""
         centres = sighting.seeds.centres
         free, missing = np.ones(len(centres), bool), []
@@ -51,13 +50,13 @@ class Follower:
                 continue
             dish.tracker.follow(frame, sighting, matrix, free)
             free &= ~dish.tracker.covers(centres)
-            dish.frame, dish.image, dish.sighting = frame, image, sighting
+            dish.frame, dish.sighting = frame, sighting
         others = np.flatnonzero(free & sighting.seeds.sure)
         if not self.dishes:
-            self._start(frame, image, sighting, others, NO_FLAGS)
+            self._start(frame, sighting, others, NO_FLAGS)
             return sighting.flags
         if len(others) >= _FEWEST_FOR_A_DISH and not sighting.flags & _POOR and (missing or self._many(len(others))):
-            self._start(frame, image, sighting, others, Flag.UNMATCHED)
+            self._start(frame, sighting, others, Flag.UNMATCHED)
         elif sighting.flags & _POOR:
             for dish in missing:
                 dish.tracker.pass_over(frame, sighting)
@@ -74,11 +73,11 @@ class Follower:
     def _many(self, count: int) -> bool:
         return count > 2 * self.strays + _STRAY_SHARE * 2 * len(self.dishes[0].sighting.seeds) / len(self.dishes)
 
-    def _start(self, frame: int, image: Image, sighting: Sighting, chosen: Array, flags: Flag) -> None:
+    def _start(self, frame: int, sighting: Sighting, chosen: Array, flags: Flag) -> None:
         if not len(chosen):
             return
         seeds = sighting.seeds[chosen]
-        rims = find_dishes(image, seeds.centres, seed_length_px=float(np.median(seeds.lengths)))
+        rims = find_dishes(sighting.photo, seeds.centres, seed_length_px=float(np.median(seeds.lengths)))
         groups: list[tuple[Dish | None, Array, Flag]] = []
         outside = np.ones(len(chosen), bool)
         for rim in rims:
@@ -94,4 +93,4 @@ class Follower:
         for number, (wall, members, raised) in enumerate(groups, start=1):
             tracker = Tracker(frame, sighting, members, wall.outline if wall else None)
             place = number if len(groups) > 1 else None
-            self.dishes.append(Followed(tracker, wall, place, frame, raised, frame, image, sighting))
+            self.dishes.append(Followed(tracker, wall, place, frame, raised, frame, sighting))

@@ -10,6 +10,7 @@ from seedscope.core.flags import Flag
 from seedscope.model.scorer import Scorer
 from seedscope.vision import quality
 from seedscope.vision.patches import cut_patches
+from seedscope.vision.pyramid import Pyramid
 from seedscope.vision.radicles import trace_radicles
 from seedscope.vision.search import Mapper, View, find_seeds
 from seedscope.vision.seeds import Seeds, outlines
@@ -36,7 +37,7 @@ class Sighting:
     seed_flags: Array
     flags: Flag
     contrast: float
-    size: tuple[int, int]
+    photo: Pyramid
     view: View
     origin: Array
 
@@ -62,11 +63,12 @@ def sight(
     left, top, wide, high = region or (0, 0, width, height)
     if min((window := image[top : top + high, left : left + wide]).shape[:2]) < 16:
         raise InputError(f"The region lies outside the photo, which is {width} x {height} pixels. Correct --region.")
-    view = find_seeds(window, mapper, diameter_px=diameter_px)
+    photo = Pyramid(image)
+    view = find_seeds(Pyramid(window) if region else photo, mapper, diameter_px=diameter_px)
     if len(view.seeds) > MAX_SEEDS:
         raise InputError(f"A photo shows over {MAX_SEEDS:,} seeds, which is the limit. Choose a --region.")
     seeds = view.seeds.enlarged(view.to_photo, origin=np.array([left, top]))
-    patches = cut_patches(image, seeds.centres, seeds.lengths, seeds.angles)
+    patches = cut_patches(photo, seeds.centres, seeds.lengths, seeds.angles)
     probabilities, unfamiliar = scorer.score(patches)
     radicles, met = trace_radicles(view.seeds, view.labels, view.sprouts)
     sure = seeds.sure
@@ -95,7 +97,7 @@ def sight(
         seed_flags=np.sum([int(flag) * failed for flag, failed in seed_tests.items()], axis=0),
         flags=Flag(sum(flag for flag, failed in photo_tests.items() if failed)),
         contrast=contrast,
-        size=(width, height),
+        photo=photo,
         view=view,
         origin=np.array([left, top]),
     )

@@ -43,14 +43,14 @@ class Tracker:
         self._seeds = sighting.seeds[members]
         self._born, self._last, self._hits = (np.zeros(len(members), int) for _ in range(3))
         self._total_confidence = np.zeros(len(members))
-        self._size = sighting.size
+        self._size = sighting.photo.size
         self._records: list[_Record] = []
         self.looks = 0
         self._record(frame, sighting, np.eye(3), np.arange(len(members)), members)
 
     def locate(self, sighting: Sighting, free: Array) -> Array | None:
         """The transform from the dish's frame to a later photo, or None if its seeds are not among the `free` ones."""
-        zoom = max(sighting.size) / max(self._size)
+        zoom = max(sighting.photo.size) / max(self._size)
         guess = np.diag([zoom, zoom, 1]) @ self._records[-1].matrix
         # One poor photo must not make the others' seeds be forgotten.
         recent = self._established() & (self._last >= self.looks - _OPENING_PHOTOS)
@@ -84,7 +84,7 @@ class Tracker:
         used = np.append(partner[tracks], new)
         self._record(frame, sighting, matrix, np.append(tracks, len(partner) + np.arange(len(new))), used)
         self._records[-1].observations["flags"][: len(tracks)][jumped] |= int(Flag.MOVED)
-        self._size = sighting.size
+        self._size = sighting.photo.size
         return used
 
     def pass_over(self, frame: int, sighting: Sighting) -> None:

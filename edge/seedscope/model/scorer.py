@@ -13,6 +13,9 @@ from seedscope.model.runtime import SHIPPED, Model
 
 SHIPPED_SCORER = SHIPPED / "germination.onnx"
 _BATCH = 32
+_DOUBTFUL = 0.4
+"""A seed whose probability lies this near to a half is scored in every mirror image, and gets their mean."""
+_MIRRORS = (1, 2, (1, 2))
 
 
 class Scorer:
@@ -30,7 +33,12 @@ class Scorer:
         probabilities, novelty = self._run(patches, "probabilities", "novelty")
         if not np.isfinite(probabilities).all():
             raise ModelError(f"{self.model.path}: it gave a probability that is not a number. Fit it again.")
-        return probabilities[:, 1], novelty[:, 0] > 1
+        chances = probabilities[:, 1]
+        if (doubtful := np.abs(chances - 0.5) < _DOUBTFUL).any() and not self._columns:
+            views = (np.ascontiguousarray(np.flip(patches[doubtful], axes)) for axes in _MIRRORS)
+            mirrored = [self._run(view, "probabilities")[0][:, 1] for view in views]
+            chances[doubtful] = np.mean([chances[doubtful], *mirrored], axis=0)
+        return chances, novelty[:, 0] > 1
 
     def embed(self, patches: Patches) -> Array:
         """The network's description of each seed, on which simple classifiers learn from few labels."""

@@ -11,13 +11,13 @@ from seedscope.germination.calls import Calls
 from seedscope.germination.following import Followed
 from seedscope.germination.history import History
 from seedscope.germination.results import Filmstrip, Overlay
+from seedscope.germination.sighting import Sighting
 from seedscope.vision.alignment import carry
 from seedscope.vision.patches import cut_patches
-from seedscope.vision.search import zoomed
-from seedscope.vision.seeds import Seeds
+from seedscope.vision.pyramid import Pyramid
 
 THUMB_PX = 64
-_THUMB_SPAN = 1.25
+_THUMB_SPAN = 1.1
 """Relative to a scored patch: a little more room, to show where a root comes from."""
 _PER_ROW = 32
 _STRIP_LENGTH = 7
@@ -29,10 +29,11 @@ def _jpeg(image: Image) -> bytes:
     return bytes(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])[1])
 
 
-def contact_sheet(image: Image, seeds: Seeds) -> bytes:
+def contact_sheet(sighting: Sighting) -> bytes:
     """A JPEG with a thumbnail of every candidate, all at one scale."""
+    seeds = sighting.seeds
     lengths = np.full(len(seeds), np.median(seeds.lengths) * _THUMB_SPAN if len(seeds) else 1)
-    thumbs = cut_patches(image, seeds.centres, lengths, np.zeros(len(seeds)), side_px=THUMB_PX)
+    thumbs = cut_patches(sighting.photo, seeds.centres, lengths, np.zeros(len(seeds)), side_px=THUMB_PX)
     across = min(len(seeds), _PER_ROW) or 1
     sheet = np.zeros((max(-(-len(seeds) // across), 1) * across, THUMB_PX, THUMB_PX, 3), np.uint8)
     sheet[: len(thumbs)] = thumbs
@@ -80,11 +81,11 @@ def overlay(dish: Followed, history: History) -> Overlay:
     seen = np.flatnonzero(history.seen[row])
     outlines = dish.sighting.outlines(history.observations["candidate"][row, seen])
     rim = carry(dish.tracker.pose, dish.rim.outline) if dish.rim else None
-    start, end = np.zeros(2, int), np.array(dish.sighting.size)
+    start, end = np.zeros(2, int), np.array(dish.sighting.photo.size)
     if rim is not None:
         margin = np.ptp(rim, axis=0).max() * 0.03
         start, end = np.clip([rim.min(axis=0) - margin, rim.max(axis=0) + margin], 0, end).astype(int)
-    window = dish.image[start[1] : end[1], start[0] : end[0]]
+    window = dish.sighting.photo[0][start[1] : end[1], start[0] : end[0]]
     left, top, wide, high = map(int, (*start, *(end - start)))
-    jpeg = _jpeg(zoomed(window, min(1, _OVERLAY_PX / max(wide, high))))
+    jpeg = _jpeg(Pyramid(window).within(_OVERLAY_PX))
     return Overlay(row, jpeg, (left, top, wide, high), rim, dict(zip(seen.tolist(), outlines, strict=True)))

@@ -29,11 +29,11 @@ class Optics:
     def random(cls, rng: Generator, *, unit_px: float) -> "Optics":
         blue, green, red = rng.lognormal(0, 0.07, 3)
         return cls(
-            exposure=spread(rng, 0.25, 1.35) if rng.random() < 0.2 else rng.uniform(0.8, 1.15),
+            exposure=spread(rng, 0.35, 1.4) if rng.random() < 0.2 else rng.uniform(0.8, 1.15),
             cast=(blue, green, red),
             unevenness=spread(rng, 0.02, 0.2),
             vignetting=rng.uniform(0, 0.35),
-            fog=rng.uniform(0, 0.45) * (rng.random() < 0.25),
+            fog=rng.uniform(0, 0.4) * (rng.random() < 0.2),
             blur_px=unit_px * spread(rng, 0.01, 0.06),
             sharpening=rng.uniform(0, 1.2) * (rng.random() < 0.4),
             grain=spread(rng, 0.002, 0.022),

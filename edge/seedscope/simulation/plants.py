@@ -88,6 +88,11 @@ class Plant:
         for sprout, length in self._emerged(time_h):
             if sprout.on_top:
                 self._draw_sprout(canvas, sprout, length, time_h, lamp)
+        if stem := self._stem(self._radicle(time_h)):
+            line, along = self._sprouts[0].grown(self._radicle(time_h))
+            if (along < stem).sum() > 2:
+                width = self._sprouts[0].width * self.diameter_px
+                self._draw_stem(canvas, self._place(line[along < stem], time_h), width, stem, lamp)
         if time_h > self.mouldy_h:
             self._draw_mould(canvas, time_h)
 
@@ -99,6 +104,10 @@ class Plant:
         if time_h < self.germinates_h:
             return 0
         return min(FIRST_VISIBLE + self.growth * (time_h - self.germinates_h), _LONGEST)
+
+    def _stem(self, radicle: float) -> float:
+        """How much of a taproot seedling of this length is hypocotyl."""
+        return float(max(radicle - self.species.greens_at, 0) ** 0.7 * 0.7) * (self.species.habit is Habit.TAPROOT)
 
     def _emerged(self, time_h: float) -> list[tuple[_Sprout, float]]:
         radicle = self._radicle(time_h)
@@ -123,10 +132,11 @@ class Plant:
         species = self.species
         cereal = species.habit is Habit.CEREAL
         # In rice and its kin the embryo lies on one side, so the root leaves at a right angle.
-        flank = rng.choice([-1, 1]) * species.sideways * rng.uniform(0.4, 1.1)
-        exit_ = self._outline[round(rng.normal(flank * 5, 3 / species.aspect**1.5)) % len(self._outline)]
+        flank = rng.choice([-1, 1]) * species.sideways * rng.uniform(0.6, 1.1)
+        scatter = 7 if self._tilt else 3 / species.aspect
+        exit_ = self._outline[round(rng.normal(flank * 7.5, scatter)) % len(self._outline)]
         exit_ = exit_ * [1, 1 - self._tilt / 2]
-        outward = np.arctan2(exit_[1], exit_[0]) + flank * (1.4 if cereal else 0.8)
+        outward = np.arctan2(exit_[1], exit_[0]) + flank * (1.3 if cereal else 0.6)
 
         def sprout(turn: float, *, lag: float, pace: float, on_top: bool, shoot: bool = False) -> _Sprout:
             curl = species.root_curl * (0.5 if shoot else 2)
@@ -136,7 +146,7 @@ class Plant:
                 steps = np.diff(path, axis=0, prepend=[exit_]) @ [1, 1j] * np.exp(1j * hook)
                 path = exit_ + np.column_stack([steps.real, steps.imag]).cumsum(axis=0)
             width = species.root_width * rng.uniform(0.8, 1.2) * (1.15 if shoot else 1)
-            inset = rng.uniform(0.05, 0.35 if cereal and not flank else 0.15) if on_top else 0.2
+            inset = rng.uniform(0.05, 0.35 if not flank else 0.15) if on_top else 0.15
             return _Sprout(np.vstack([exit_, path]), width, inset, lag, pace, on_top, shoot)
 
         sprouts = [sprout(rng.normal(0, 0.4), lag=0, pace=1, on_top=rng.random() < (0.75 if cereal else 0.35))]
@@ -185,7 +195,7 @@ class Plant:
         line, along = sprout.grown(length)
         line, width = self._place(line, time_h), sprout.width * size
         radii = width / 2 * np.interp(along, [length - 0.5, length], [1, rng.uniform(0.45, 0.9)])
-        stem = 0 if species.habit is Habit.CEREAL else max(length - species.greens_at, 0) ** 0.7 * rng.uniform(0.4, 0.9)
+        stem = self._stem(length)
         if species.hairs and not sprout.shoot and length > 0.25:
             reach = np.interp(along, [stem + 0.05, stem + 0.25, max(length, stem + 0.26)], [0, 1, rng.uniform(0, 0.5)])
             self._draw_hairs(canvas, line, reach * species.hairs * size * min(length * 1.3, 1), rng)
@@ -194,22 +204,20 @@ class Plant:
             root.cast_shadow(lamp, width)
         # Near the coat, a root often has the coat's colour.
         y, x = np.indices(root.cover.shape, np.float32) + (root.origin - line[0])[::-1, None, None]
-        tinge = np.exp(-(x * x + y * y) / (size * rng.uniform(0.3, 0.8)) ** 2) * rng.uniform(
-            0, 0.35 if sprout.on_top else 0.8
-        )
+        tinge = np.exp(-(x * x + y * y) / (size * rng.uniform(0.3, 0.8)) ** 2) * rng.uniform(0, min(0.15 + length, 0.8))
         colour = mix(species.root_colour, species.colour, tinge[..., None])
         if sprout.shoot:
             colour = mix(colour, self._leaf_colour(), float(np.clip(length - species.greens_at / 2, 0.05, 1)))
         opacity = max(species.root_opacity * (1 - species.hairs * 0.7), min(1.2 - length / 2, 1))
         root.fill(colour * root.shade(lamp, width, rim_dark=0.12), opacity, softness_px=size * rng.uniform(0, 0.02))
         if sprout.on_top and species.habit is Habit.CEREAL and not sprout.lag and rng.random() < 0.6:
-            embryo = sprout.path[0] * np.array([[rng.uniform(0.6, 0.9)], [0.92], [1]]) + rng.normal(0, 0.04, (3, 2))
+            embryo = sprout.path[0] * np.array(
+                [[rng.uniform(0.6 + 0.25 * species.sideways, 0.9)], [0.92], [1]]
+            ) + rng.normal(0, 0.04, (3, 2))
             lips = tube(self._place(embryo, time_h), size * rng.uniform(0.07, 0.2, 3))
             sheath = Stencil(canvas, [lips], margin_px=width)
             sheath.cast_shadow(lamp, width)
             sheath.fill(species.root_colour * sheath.shade(lamp, width, rim_dark=0.2), rng.uniform(0.6, 1))
-        if stem and (along < stem).sum() > 2:
-            self._draw_stem(canvas, line[along < stem], width, stem, lamp)
 
     def _draw_stem(self, canvas: Array, line: Points, width_px: float, length: float, lamp: Lamp) -> None:
         """The hypocotyl, green by the coat and often purple below, and the cotyledons leaving the coat."""
@@ -225,6 +233,9 @@ class Plant:
             swell = np.sin(np.linspace(0.4, 2.9, len(leaves)))
             bow = direction(rng.uniform(0, 7)) * swell[:, None] * self.diameter_px * rng.uniform(0, 0.35)
             parts += [(leaves + bow * side, swell * self.diameter_px * 0.19, leaf * (1 + side / 8)) for side in (-1, 1)]
+        if rng.random() < 0.3:  # Seen from above, the hook arches over the coat.
+            over = wander(rng, line[0], rng.uniform(0, 7), length=self.diameter_px * rng.uniform(0.6, 1.4), curl=1.5)
+            parts.append((over, width_px * 0.55, young))
         for path, radii, colour in parts:
             part = Stencil(canvas, [tube(path, radii)], margin_px=width_px)
             part.fill(colour * part.shade(lamp, width_px, rim_dark=0.25), min(1, 0.3 + length * 1.5))

@@ -26,6 +26,7 @@ class Species:
     aspect: float
     taper: float
     beak: float
+    spur: float
     bend: float
     squareness: float
     roughness: float
@@ -55,13 +56,14 @@ class Species:
         def sometimes(chance: float, low: float, high: float) -> float:
             return rng.uniform(low, high) * (rng.random() < chance)
 
-        aspect = spread(rng, *[(1, 1.35), (1.3, 2.2), (2.2, 4.8)][rng.choice(3, p=[0.36, 0.44, 0.2])])
+        aspect = spread(rng, *[(1, 1.35), (1.3, 2.2), (2.2, 4.8)][rng.choice(3, p=[0.36, 0.38, 0.26])])
         colour = _coat_colour(rng)
-        cereal = rng.random() < (0.7 if aspect > 1.4 else 0.12)
+        cereal = rng.random() < (0.75 if aspect > 1.4 else 0.1)
         return cls(
             aspect=aspect,
             taper=sometimes(0.6, -0.1, 0.45),
-            beak=sometimes(0.4, 0.03, 0.2),
+            beak=sometimes(0.45, 0.03, 0.24),
+            spur=sometimes(0.6 if aspect < 1.35 else 0.2, 0.08, 0.3),
             bend=sometimes(0.3, 0, 0.3),
             squareness=rng.uniform(0.75, 1.25 if aspect > 2 else 1.05),
             roughness=spread(rng, 0.006, 0.045),
@@ -77,14 +79,14 @@ class Species:
             gloss=sometimes(0.55, 0.15, 0.9),
             rim_dark=rng.uniform(0, 0.4),
             habit=Habit.CEREAL if cereal else Habit.TAPROOT,
-            root_colour=hsv(rng.uniform(35, 90), rng.uniform(0, 0.27), rng.uniform(max(0.68, colour.max() * 0.95), 1)),
-            root_width=spread(rng, 0.13, 0.36),
-            root_opacity=min(1, rng.uniform(0.6, 1.5)),
+            root_colour=hsv(rng.uniform(35, 90), rng.random() ** 2 * 0.3, rng.uniform(max(0.72, colour.max()), 1.05)),
+            root_width=spread(rng, 0.11, 0.34),
+            root_opacity=min(1, rng.uniform(0.65, 1.6)),
             root_curl=spread(rng, 0.15, 1.1),
-            sideways=sometimes(0.65 if aspect > 2.2 else 0.2, 0.5, 1),
+            sideways=sometimes(0.7 if aspect > 2.2 else 0.25, 0.6, 1),
             veins=sometimes(0.3, 0.15, 0.6),
             hairs=sometimes(0.5, 0.15, 0.8),
-            greens_at=spread(rng, 0.5, 3) if rng.random() < 0.75 else np.inf,
+            greens_at=spread(rng, 0.4, 2.5) if rng.random() < 0.75 else np.inf,
         )
 
     def outline(self, rng: Generator) -> Points:
@@ -97,6 +99,12 @@ class Species:
         y += self.bend * rng.uniform(-1, 1) * x**2
         x = x + 2 * self.beak * rng.uniform(0.3, 1) * np.exp(-((np.minimum(turn, 2 * np.pi - turn) / 0.35) ** 2))
         points = np.column_stack([x * self.aspect * rng.lognormal(0, 0.09), y]) * (1 + bumps.sum(axis=0))[:, None]
+        if self.spur:  # The hilum of a pepper or the stalk of a grain: a sharp point, often beside a notch.
+            away = (turn - rng.normal(0, 0.7 / self.aspect**2) + np.pi) % (2 * np.pi) - np.pi
+            point, notch = (
+                np.exp(-(((away - at) / rng.uniform(0.1, 0.25)) ** 2)) for at in (0, rng.choice([-0.4, 0.4]))
+            )
+            points *= 1 + self.spur / self.aspect * (point * rng.uniform(0.2, 1) - notch * rng.uniform(0, 0.5))[:, None]
         following = np.roll(points, -1, axis=0)
         cross = points[:, 0] * following[:, 1] - points[:, 1] * following[:, 0]
         centre = ((points + following) * cross[:, None]).sum(axis=0) / (3 * cross.sum())

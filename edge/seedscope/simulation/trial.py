@@ -58,6 +58,8 @@ class Trial:
             box = Vessel((x, y), (cell[0] * 0.46, cell[1] * 0.46), radius * 0.12, radius * 0.08)
             vessels.append(box if self.square else Vessel.round(x, y, radius, wall_px=radius * 0.08))
         scene = Scene.random(rng, self.size[::-1], vessels, substrate, unit_px=self.diameter_px)
+        spacing = np.sqrt(cell.prod() / max(self.seeds_per_dish, 1)) / self.diameter_px
+        gap = float(np.clip(spacing * 0.5 - np.sqrt(species.aspect), 0, 2))
         for number, vessel in enumerate(vessels):
             for _ in range(self.seeds_per_dish):
                 plant = Plant(rng, species, diameter_px=self.diameter_px * rng.lognormal(0, 0.08))
@@ -66,7 +68,7 @@ class Trial:
                     plant.germinates_h = self.median_h[number % len(self.median_h)] * rng.lognormal(0, 0.22)
                 elif rng.random() < self.mouldy:
                     plant.mouldy_h = rng.uniform(12, 48)
-                if not any(scene.sow(rng, plant, vessel=vessel, gap=gap) for gap in (1.5, 1.5, 0.5, 0)):
+                if not any(scene.sow(rng, plant, vessel=vessel, gap=gap) for _ in range(20)):
                     raise ValueError("The seeds do not fit in the dish. Use fewer or smaller seeds.")
         return scene
 

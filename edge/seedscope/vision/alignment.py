@@ -15,12 +15,15 @@ _SHARES = np.array([0.35, 0.3, 0.1])
 _GATE = 1.0
 _ELONGATED = 1.35
 _ANGLE_SPREAD = np.radians(15)
+_UNDISTURBED = 0.2
 _NUDGED = 0.5
-"""If the median seed lies farther off than this, the dishes were only sown on the same grid."""
+"""Two dishes sown by hand on one grid differ by this much, so such a match needs the seeds' looks to agree too."""
+_SIZE_NOISE = 0.08
+_PAIRED = 0.6
 
 # Evidence is the log of how much likelier the layout is for the same dish than for another.
 _EVIDENCE_IN_PLACE = 2.0
-_EVIDENCE_MOVED = 14.0
+_EVIDENCE_MOVED = 18.0
 """A search tries thousands of poses and fits two seeds exactly, so it must find far more."""
 _LEAD = 4.0
 _PLAINLY_IN_PLACE = 0.12
@@ -38,6 +41,8 @@ class _Pose:
     evidence: float
     known: Array
     found: Array
+    possible: int
+    """How many pairs there could have been."""
     error: float
     """The median miss of the paired seeds, in seed lengths."""
 
@@ -65,12 +70,13 @@ def align(known: Seeds, found: Seeds, guess: Array) -> Array | None:
         return None
     matcher = _Matcher(known, found)
     stayed = matcher.refine(guess)
-    in_place = matcher.credible(stayed, _EVIDENCE_IN_PLACE)
+    slid = matcher.differ(stayed.matrix, guess)
+    in_place = matcher.credible(stayed, _EVIDENCE_MOVED if slid else _EVIDENCE_IN_PLACE)
     if in_place and stayed.error < _PLAINLY_IN_PLACE and len(stayed.known) > 0.8 * len(known):
         return stayed.matrix
     poses = sorted((matcher.refine(matrix) for matrix in matcher.proposals()), key=lambda pose: -pose.evidence)
     if poses and matcher.credible(best := poses[0], _EVIDENCE_MOVED):
-        rivals = [pose.evidence for pose in poses if matcher.differ(pose, best)]
+        rivals = [pose.evidence for pose in poses if matcher.differ(pose.matrix, best.matrix)]
         # A regular grid fits in several poses, and a guess among them would swap the seeds' histories.
         if best.evidence > max([*rivals, stayed.evidence if in_place else -np.inf]) + _LEAD:
             return best.matrix
@@ -92,10 +98,10 @@ class _Matcher:
             if len(best.known) < 3:
                 break
             points = (self.known.centres[best.known], self.found.centres[best.found])
-            # Perspective has eight parameters, so it is charged for the four more that it may fit to chance.
-            options = [(_as_3x3(cv2.estimateAffinePartial2D(*points, method=cv2.LMEDS)[0]), 0.0)]
+            # Each fit is charged for its parameters, which would flatter it on any seeds.
+            options = [(_as_3x3(cv2.estimateAffinePartial2D(*points, method=cv2.LMEDS)[0]), 4.0)]
             if len(best.known) >= 8 and best.error > _SPREADS[0]:
-                options.append((cv2.findHomography(*points)[0], 4.0))
+                options.append((cv2.findHomography(*points)[0], 8.0))
             fits = [self._judge(matrix, cost) for matrix, cost in options if matrix is not None and _sane(matrix)]
             better = max(fits, key=lambda pose: pose.evidence, default=best)
             if better.evidence < best.evidence + 0.5:
@@ -131,19 +137,24 @@ class _Matcher:
         return sorted(matrices, key=lambda matrix: -self._judge(matrix).evidence)[:_FINALISTS]
 
     def credible(self, pose: _Pose, evidence: float) -> bool:
-        if pose.evidence < evidence or pose.error > _NUDGED:
+        if pose.evidence < evidence or pose.error > _NUDGED or len(pose.known) < _PAIRED * pose.possible:
             return False
         known, found = carry_seeds(pose.matrix, self.known[pose.known]), self.found[pose.found]
         # Seeds of another dish on the same grid lie in the same places, but point other ways and differ in size.
-        turns = _turns(known, found)
-        if len(turns) >= 6 and np.median(turns) > 1.7 * _ANGLE_SPREAD:
-            return False
+        verdicts = []
+        if len(turns := _turns(known, found)) >= 6:
+            verdicts.append(bool(np.median(turns) < 1.7 * _ANGLE_SPREAD))
         sizes = np.log([known.areas, found.areas])
-        unrelated = len(known) >= 20 and sizes.std(axis=1).min() > 0.08 and np.corrcoef(sizes)[0, 1] < 0.15
-        return not (unrelated and pose.error > _SPREADS[0])
+        if (
+            len(known) >= 20
+            and sizes.std(axis=1).min() > _SIZE_NOISE
+            and not 0.2 < (alike := np.corrcoef(sizes)[0, 1]) < 0.5
+        ):
+            verdicts.append(bool(alike > 0.2))
+        return any(verdicts) if verdicts else pose.error < _UNDISTURBED
 
-    def differ(self, one: _Pose, other: _Pose) -> bool:
-        gaps = carry(one.matrix, self.known.centres) - carry(other.matrix, self.known.centres)
+    def differ(self, one: Array, other: Array) -> bool:
+        gaps = carry(one, self.known.centres) - carry(other, self.known.centres)
         return bool(np.median(np.hypot(*gaps.T)) > self.length * _GATE)
 
     def _judge(self, matrix: Array, cost: float = 0) -> _Pose:
@@ -156,8 +167,10 @@ class _Matcher:
         same = np.exp(-0.5 * (miss[known, None] / _SPREADS) ** 2) @ (_SHARES / (2 * np.pi * _SPREADS**2))
         gone = 1 - _SHARES.sum()
         # Seeds that are taken out count against the match only while the photo shows others in their stead.
-        unpaired = min(len(self.known), len(self.found)) - len(known)
-        evidence = np.log(same / self.density + gone).sum() + unpaired * np.log(gone)
+        middle = laid.centres.mean(axis=0)
+        reach = np.hypot(*(laid.centres - middle).T).max() + self.length
+        possible = min(len(self.known), int(self.tree.query_ball_point(middle, reach, return_length=True)))
+        evidence = np.log(same / self.density + gone).sum() + (possible - len(known)) * np.log(gone)
         turns = _turns(laid[known], self.found[nearest[known]]) / _ANGLE_SPREAD
         evidence += np.log(0.3 + 0.7 * np.sqrt(np.pi / 2) / _ANGLE_SPREAD * np.exp(-0.5 * turns**2)).sum()
         return _Pose(
@@ -165,6 +178,7 @@ class _Matcher:
             float(evidence - cost),
             known,
             nearest[known],
+            possible,
             float(np.median(miss[known])) if len(known) else np.inf,
         )
 

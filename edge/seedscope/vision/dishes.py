@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seedscope.core.arrays import Array, Image, Points
+from seedscope.core.arrays import Array, Points
+from seedscope.vision.pyramid import Pyramid
 from seedscope.vision.rims import find_rims
-from seedscope.vision.search import zoomed
 
 _WORKING_PX = 512
 _SMALLEST_SEED_LENGTHS = 4
@@ -39,10 +39,10 @@ def inside(outline: Points, points: Points) -> Array:
     return np.asarray((beyond >= -1e-6).all(axis=1) | (beyond <= 1e-6).all(axis=1))
 
 
-def find_dishes(image: Image, centres: Points, *, seed_length_px: float) -> list[Dish]:
+def find_dishes(photo: Pyramid, centres: Points, *, seed_length_px: float) -> list[Dish]:
     """The dishes that hold the seeds at `centres`, in reading order; none where no rim shows."""
-    small = zoomed(image, min(1, _WORKING_PX / max(image.shape)))
-    zoom = small.shape[1] / image.shape[1]
+    small = photo.within(_WORKING_PX)
+    zoom = small.shape[1] / photo.size[0]
     least = max(_SMALLEST_SEED_LENGTHS * seed_length_px * zoom, _SMALLEST_SHARE * max(small.shape))
     found = find_rims(small, centres * zoom, least_px=least)
     rims = [Dish(rim.outline / zoom, rim.name, rim.width_px / zoom) for rim in found]

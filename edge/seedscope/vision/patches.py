@@ -3,27 +3,24 @@
 import cv2
 import numpy as np
 
-from seedscope.core.arrays import Array, Image, Patches, Points
+from seedscope.core.arrays import Array, Patches, Points
+from seedscope.vision.pyramid import Pyramid
 
 PATCH_PX = 64
 PATCH_SPAN = 2.0
 """Side of a patch in seed lengths: room for half a length of radicle in any direction."""
 
-_ALIASING_STEP = 1.6
-"""Sampling a photo more sparsely than this many pixels would skip thin roots, so it is halved first."""
 
-
-def cut_patches(image: Image, centres: Points, lengths_px: Array, angles: Array, *, side_px: int = PATCH_PX) -> Patches:
+def cut_patches(
+    photo: Pyramid, centres: Points, lengths_px: Array, angles: Array, *, side_px: int = PATCH_PX
+) -> Patches:
     """Cut a patch around each centre, turned so that `angles` run along its rows.
 
     Past the photo's edge, the edge's colour continues.
     """
     patches = np.empty((len(centres), side_px, side_px, 3), np.uint8)
     steps = lengths_px * PATCH_SPAN / side_px
-    levels = np.maximum(np.ceil(np.log2(steps / _ALIASING_STEP)), 0).astype(int)
-    pyramid = [image]
-    for _ in range(levels.max(initial=0)):
-        pyramid.append(halved(pyramid[-1]))
+    levels = photo.level_for(steps)
     shrink = 0.5**levels
     cos, sin = steps * shrink * np.cos(angles), steps * shrink * np.sin(angles)
     x, y = ((centres + 0.5) * shrink[:, None] - 0.5).T
@@ -31,10 +28,5 @@ def cut_patches(image: Image, centres: Points, lengths_px: Array, angles: Array,
     to_photo = np.column_stack([cos, -sin, x - (cos - sin) * half, sin, cos, y - (sin + cos) * half]).reshape(-1, 2, 3)
     for patch, level, matrix in zip(patches, levels, to_photo, strict=True):
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        cv2.warpAffine(pyramid[level], matrix, (side_px, side_px), patch, flags, cv2.BORDER_REPLICATE)
+        cv2.warpAffine(photo[level], matrix, (side_px, side_px), patch, flags, cv2.BORDER_REPLICATE)
     return patches
-
-
-def halved(image: Image) -> Image:
-    """Average blocks of 2 x 2 pixels."""
-    return np.asarray(cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))

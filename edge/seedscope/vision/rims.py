@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 from seedscope.core.arrays import Array, Image, Points
-from seedscope.vision.patches import halved
 
 _POINTS = 96
 _SUPPORT = 0.7
@@ -16,6 +15,8 @@ _IN_FRAME = 0.6
 _ALIGNED = np.cos(np.radians(20))
 _FLATTEST = 3
 _LONGEST_EDGES = 80
+_VOTERS = 5000
+_CENTRES = 24
 _NOISE_LEVELS = (2.0, 8.0)
 """Limits on the gradient taken for noise: wrinkled paper must not hide a faint rim beside it."""
 _ALONG_SIDE = np.linspace(0.12, 0.88, _POINTS // 4)[:, None]
@@ -91,7 +92,7 @@ def find_rims(image: Image, centres: Points, *, least_px: float) -> list[Rim]:
     edges = _Edges(image)
     proposals = {
         (rim.name, *np.round(rim.outline.min(axis=0) / 4), *np.round(rim.outline.max(axis=0) / 4)): rim
-        for rim in [*_from_contours(edges.map, least_px), *_circles(image, least_px), *_boxes_around(edges, centres)]
+        for rim in [*_from_contours(edges.map, least_px), *edges.circles(least_px), *_boxes_around(edges, centres)]
         if rim.plausible(least_px)
     }
     fitted = (edges.fit(rim, least_px) for rim in proposals.values())
@@ -112,14 +113,6 @@ def _from_contours(edges: Array, least_px: float) -> list[Rim]:
                 if cv2.contourArea(cv2.convexHull(contour)) > 0.85 * np.prod(box[1]):
                     rims.append(Quadrilateral(cv2.boxPoints(box)))
     return rims
-
-
-def _circles(image: Image, least_px: float) -> list[Rim]:
-    """Hough's vote finds rims that touch each other or are broken up by glare."""
-    grey = cv2.cvtColor(halved(image), cv2.COLOR_BGR2GRAY)
-    circles = cv2.HoughCircles(grey, cv2.HOUGH_GRADIENT_ALT, 1, 2, param1=80, param2=0.6, minRadius=int(least_px / 4))
-    found = [] if circles is None else (circles.reshape(-1, 3) * 2).tolist()
-    return [Ellipse((x + 0.5, y + 0.5), (2 * radius, 2 * radius), 0) for x, y, radius in found]
 
 
 def _boxes_around(edges: "_Edges", centres: Points) -> list[Rim]:
@@ -158,6 +151,31 @@ class _Edges:
             if support < _SUPPORT * 0.8 or not (rim := rim.refit(points, trusted)).plausible(least_px):
                 return None
         return rim if self._near(rim, 1.5)[2] >= _SUPPORT else None
+
+    def circles(self, least_px: float) -> list[Rim]:
+        """Long edges vote along their normals for a centre, which finds rims that touch or are broken by glare."""
+        _, chains, stats, _ = cv2.connectedComponentsWithStats(self.map)
+        voters = np.flatnonzero(stats[chains[self.map > 0], 2:4].max(axis=1) > least_px / 2)
+        voters = voters[:: len(voters) // _VOTERS + 1]
+        points, normals = self._points[voters], self._directions[voters]
+        radii = np.arange(least_px / 2, min(self.map.shape) * 0.7, 3)
+        votes = (points[:, None] + normals[:, None] * np.append(radii, -radii)).astype(np.complex64).ravel() / 2
+        height, width = (side // 2 + 1 for side in self.map.shape)
+        votes = votes[(votes.real > 0) & (votes.real < width) & (votes.imag > 0) & (votes.imag < height)]
+        tally = np.bincount(votes.imag.astype(int) * width + votes.real.astype(int), minlength=height * width)
+        tally = cv2.GaussianBlur(tally.reshape(height, width).astype(np.float32), (0, 0), 1.5)
+        y, x = np.nonzero((tally == cv2.dilate(tally, np.ones((7, 7)))) & (tally > 2 * tally.mean()))
+        found: list[Rim] = []
+        for centre in (2 * (x + 1j * y) + 1 + 1j)[np.argsort(-tally[y, x])[:_CENTRES]]:
+            rays = points - centre
+            distances = np.abs(rays)[np.abs((rays * normals.conj()).real) > 0.99 * np.abs(rays)]
+            ring = np.convolve(np.bincount(distances.astype(int), minlength=5), np.ones(5), "same")
+            ring = ring / np.maximum(np.arange(len(ring)), least_px / 2)
+            peaks = np.flatnonzero((ring > np.roll(ring, 1)) & (ring >= np.roll(ring, -1)))
+            found += [
+                Ellipse((centre.real, centre.imag), (2 * r, 2 * r), 0) for r in peaks[np.argsort(-ring[peaks])[:3]]
+            ]
+        return found
 
     def box_around(self, seeds: Array) -> Quadrilateral | None:
         """Seeds are complex positions. The box is turned as most edges near them are."""

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-import cv2
 import numpy as np
 
-from seedscope.core.arrays import Array, Image
+from seedscope.core.arrays import Array
 from seedscope.vision.light import even_out
-from seedscope.vision.patches import halved
+from seedscope.vision.pyramid import Pyramid
 from seedscope.vision.seeds import SURE, Seeds, segment
 
 Mapper: TypeAlias = Callable[[Array], Array]
@@ -72,30 +71,30 @@ class View:
         return self.seeds.confidence**8
 
 
-def find_seeds(image: Image, mapper: Mapper, *, diameter_px: float | None = None) -> View:
+def find_seeds(photo: Pyramid, mapper: Mapper, *, diameter_px: float | None = None) -> View:
     """Find the seeds in a photo. `diameter_px` is where to look first; a wrong guess only costs time."""
     view = (
-        None if diameter_px is None else _focus(image, mapper, _view(image, mapper, WORKING_DIAMETER_PX / diameter_px))
+        None if diameter_px is None else _focus(photo, mapper, _view(photo, mapper, WORKING_DIAMETER_PX / diameter_px))
     )
     if view is None or view.support < 1:
-        view = _search(image, mapper)
+        view = _search(photo, mapper)
     odd_size = np.where(view.typical, 1, SURE * 0.9)
     return replace(view, seeds=replace(view.seeds, confidence=np.minimum(view.seeds.confidence, odd_size)))
 
 
-def _search(image: Image, mapper: Mapper) -> View:
-    pixels = image.shape[0] * image.shape[1]
-    zoom = _COARSEST_PX / max(image.shape)
+def _search(photo: Pyramid, mapper: Mapper) -> View:
+    pixels = photo.size[0] * photo.size[1]
+    zoom = _COARSEST_PX / max(photo.size)
     views: list[View] = []
     while not views or (zoom <= _MAX_ZOOM and pixels * zoom**2 <= _MAX_SEARCH_PIXELS):
-        view = _view(image, mapper, zoom)
+        view = _view(photo, mapper, zoom)
         if _convincing(view):
-            view = _focus(image, mapper, view)
+            view = _focus(photo, mapper, view)
         views.append(view)
         if _convincing(view):
             break
         zoom *= _ZOOM_STEP
-    return _focus(image, mapper, max(views, key=_merit))
+    return _focus(photo, mapper, max(views, key=_merit))
 
 
 def _convincing(view: View) -> bool:
@@ -107,29 +106,21 @@ def _merit(view: View) -> float:
     return float(view.support**2 / (view.support + 2) * view.purity**2 * (view.diameter_px / view.zoom) ** 1.5)
 
 
-def _focus(image: Image, mapper: Mapper, view: View) -> View:
+def _focus(photo: Pyramid, mapper: Mapper, view: View) -> View:
     """Map again at the zoom that brings the seeds to the working size."""
     for _ in range(2):
-        zoom = _limited(image, view.zoom * WORKING_DIAMETER_PX / view.diameter_px)
+        zoom = _limited(photo, view.zoom * WORKING_DIAMETER_PX / view.diameter_px)
         if not view.seeds.sure.any() or abs(np.log(zoom / view.zoom)) < np.log(_CLOSE_ENOUGH):
             break
-        view = _view(image, mapper, zoom)
+        view = _view(photo, mapper, zoom)
     return view
 
 
-def _limited(image: Image, zoom: float) -> float:
-    return min(zoom, _MAX_ZOOM, float(np.sqrt(_MAX_WORKING_PIXELS / (image.shape[0] * image.shape[1]))))
+def _limited(photo: Pyramid, zoom: float) -> float:
+    return min(zoom, _MAX_ZOOM, float(np.sqrt(_MAX_WORKING_PIXELS / (photo.size[0] * photo.size[1]))))
 
 
-def _view(image: Image, mapper: Mapper, zoom: float) -> View:
-    small = zoomed(image, _limited(image, zoom))
+def _view(photo: Pyramid, mapper: Mapper, zoom: float) -> View:
+    small = photo.zoomed(_limited(photo, zoom))
     body, core, sprouts = mapper(even_out(small))
-    return View(*segment(body, core), sprouts, np.divide(image.shape[1::-1], small.shape[1::-1]))
-
-
-def zoomed(image: Image, zoom: float) -> Image:
-    """Resize without aliasing. Halving is several times faster than OpenCV's general area filter."""
-    size = (max(16, round(image.shape[1] * zoom)), max(16, round(image.shape[0] * zoom)))
-    while image.shape[1] >= 1.7 * size[0] and min(image.shape[:2]) > 1:
-        image = halved(image)
-    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_LINEAR))
+    return View(*segment(body, core), sprouts, np.divide(photo.size, small.shape[1::-1]))

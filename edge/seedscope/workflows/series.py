@@ -8,7 +8,6 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from seedscope.core.arrays import Image
 from seedscope.core.errors import InputError, PhotoError
 from seedscope.core.flags import Flag
 from seedscope.core.parallel import ordered_map
@@ -27,7 +26,7 @@ from seedscope.workflows.settings import Settings
 _SIZING_PHOTOS = 3
 """The seeds' size is searched for in at most this many photos before it is taken as known."""
 
-_Look = tuple[Image, Sighting, bytes] | PhotoError
+_Look = tuple[Sighting, bytes] | PhotoError
 
 
 @dataclass
@@ -56,9 +55,9 @@ class SeriesScorer:
                 if isinstance(look, PhotoError):
                     result.photos.append(PhotoResult(photo.name, series.name, reason=str(look)))
                     continue
-                image, sighting, sheet = look
+                sighting, sheet = look
                 spool.add(frame, sheet)
-                flags, found = follower.add(frame, image, sighting), int(sighting.seeds.sure.sum())
+                flags, found = follower.add(frame, sighting), int(sighting.seeds.sure.sum())
                 result.photos.append(
                     PhotoResult(photo.name, series.name, hours[frame] if hours else None, found, flags)
                 )
@@ -77,9 +76,9 @@ class SeriesScorer:
         while done < len(photos) and tries < _SIZING_PHOTOS:
             yield (look := self._look(photos[done], None))
             done += 1
-            if not isinstance(look, PhotoError) and look[1].diameter_px:
-                share = look[1].diameter_px / max(look[1].size)
-                tries += 1 if look[1].flags & (Flag.COUNT_UNSURE | Flag.BLURRED | Flag.DARK) else _SIZING_PHOTOS
+            if not isinstance(look, PhotoError) and look[0].diameter_px:
+                share = look[0].diameter_px / max(look[0].photo.size)
+                tries += 1 if look[0].flags & (Flag.COUNT_UNSURE | Flag.BLURRED | Flag.DARK) else _SIZING_PHOTOS
         yield from ordered_map(lambda photo: self._look(photo, share), photos[done:])
 
     def _look(self, photo: Photo, seed_share: float | None) -> _Look:
@@ -93,7 +92,7 @@ class SeriesScorer:
             sighting = sight(image, shipped_mapper(), self.scorer, diameter_px=diameter, region=self.settings.region)
         except InputError as error:
             return PhotoError(str(error))
-        return image, sighting, contact_sheet(image, sighting.seeds)
+        return sighting, contact_sheet(sighting)
 
     def _finish(self, series: Series, dish: Followed, spool: Spool, unmatched_frame: int | None) -> DishResult:
         """`unmatched_frame` is the series' latest photo, if some dish was not found in it."""

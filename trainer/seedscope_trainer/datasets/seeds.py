@@ -12,6 +12,7 @@ from seedscope.core.parallel import ordered_map
 from seedscope.files.photos import natural_order, read_photo
 from seedscope.model.finder import shipped_mapper
 from seedscope.vision.patches import cut_patches
+from seedscope.vision.pyramid import Pyramid
 from seedscope.vision.search import find_seeds
 from seedscope.vision.seeds import Seeds
 from seedscope_trainer.datasets.dishes import dishes_by_pattern, dishes_by_sight
@@ -50,12 +51,12 @@ def load_seeds(
 def _cut(photo: Path, labels: list[Label]) -> tuple[Patches, Seeds, int]:
     """The patch of each label, the photo's seeds, and how many labels had none under them."""
     try:
-        image = read_photo(photo)
+        image = Pyramid(read_photo(photo))
     except PhotoError as error:
         raise InputError(f"{photo}: {error}. Replace the photo or remove its labels.") from None
     view = find_seeds(image, shipped_mapper())
     seeds = view.seeds.enlarged(view.to_photo)
-    size = np.array(image.shape[1::-1])
+    size = np.array(image.size)
     units = np.array([size if label.relative else (1, 1) for label in labels])
     centres = np.array([(label.x, label.y) for label in labels]) * units
     if ((centres < -1) | (centres > size)).any():

@@ -12,6 +12,7 @@ from seedscope.simulation.scene import Scene, substrate_for
 from seedscope.simulation.species import Species
 from seedscope.simulation.stage import Vessel
 from seedscope.vision.patches import PATCH_SPAN, cut_patches
+from seedscope.vision.pyramid import Pyramid
 
 TILE_PX = 160
 SPROUT_MAP_PX = 16
@@ -19,7 +20,7 @@ _CORE = 0.55
 """A seed's core is its outline shrunk by this factor, which leaves gaps between touching seeds."""
 _SMALLEST_PX = 4.5
 _CONTRAST = 0.16
-_LEAST_SEEN_PX = 1.8
+_LEAST_SEEN_PX = 2.4
 """A shorter radicle leaves no trace in a photo, so it would teach the network to guess."""
 
 
@@ -59,14 +60,14 @@ def scorer_examples(seed: int) -> tuple[Patches, Array]:
     A seed has germinated when its map is not empty.
     """
     rng = np.random.default_rng([2, seed])
-    diameter = spread(rng, 17, 32) if rng.random() < 0.75 else spread(rng, 7, 17)
+    diameter = spread(rng, 17, 32) if rng.random() < 0.78 else spread(rng, 9, 17)
     side = int(diameter * 8)
     species = Species.random(rng)
     substrate = substrate_for(rng, species, contrast=_CONTRAST)
     vessels = _vessels(rng, side, diameter) if rng.random() < 0.15 else []
     scene = Scene.random(rng, (side, side), vessels, substrate, unit_px=diameter)
     time_h = spread(rng, 1, 30)
-    longest = spread(rng, 0.3, 1.2) if rng.random() < 0.55 else spread(rng, 1.2, 8)
+    longest = spread(rng, 0.4, 1.5) if rng.random() < 0.45 else spread(rng, 1.5, 6)
     _sow(rng, scene, [species] * rng.integers(5, 13), diameter, time_h, germinated=0.5, longest=longest)
     image = _photograph(rng, scene, time_h, species, substrate, unit_px=diameter)
     plants = [p for p in scene.plants if np.abs(p.centre_at(time_h) - side / 2).max() < side / 2 - diameter * 0.6]
@@ -84,7 +85,7 @@ def scorer_examples(seed: int) -> tuple[Patches, Array]:
         for line, width in plant.sprout_lines(time_h):
             shape = Stencil(own, [tube((line - centre) @ turn + (SPROUT_MAP_PX - 1) / 2, max(width * zoom / 2, 0.6))])
             shape.window[:] = np.maximum(shape.window, shape.cover * 255)
-    return cut_patches(image, centres, lengths, angles), maps
+    return cut_patches(Pyramid(image), centres, lengths, angles), maps
 
 
 def _vessels(rng: Generator, side_px: int, diameter_px: float) -> list[Vessel]:
@@ -116,12 +117,12 @@ def _sow(
     longest: float,
 ) -> None:
     """Sow seeds, with the share `germinated` showing radicles of up to `longest` diameters at `time_h`."""
-    touching, mouldy = rng.random() * 0.7 * (rng.random() < 0.4), 0.3 * (rng.random() < 0.15)
-    variation = rng.uniform(0.04, 0.16)
+    touching, mouldy = rng.random() * 0.7 * (rng.random() < 0.33), 0.3 * (rng.random() < 0.15)
+    variation, gap = rng.uniform(0.04, 0.16), spread(rng, 0.15, 1.5)
     for species in seeds:
         plant = Plant(rng, species, diameter_px=diameter_px * rng.lognormal(0, variation))
         if rng.random() < germinated:
-            radicle = spread(rng, max(FIRST_VISIBLE, _LEAST_SEEN_PX / diameter_px, longest / 7), longest)
+            radicle = spread(rng, max(FIRST_VISIBLE * 1.6, _LEAST_SEEN_PX / diameter_px, longest / 5), longest)
             plant.germinates_h = time_h / 2
             plant.growth = (radicle - FIRST_VISIBLE) / (time_h / 2)
         if rng.random() < mouldy:
@@ -129,7 +130,7 @@ def _sow(
         if scene.plants and rng.random() < touching:
             scene.sow_touching(rng, plant, scene.plants[rng.integers(len(scene.plants))])
         else:
-            scene.sow(rng, plant, gap=0.15)
+            scene.sow(rng, plant, gap=gap)
 
 
 def _photograph(

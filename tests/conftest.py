@@ -1,0 +1,70 @@
+import csv
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from seedscope.cli.main import main as edge_main
+from seedscope.simulation.paint import hsv
+from seedscope.simulation.species import Habit, Species
+from seedscope.simulation.trial import Trial
+from seedscope_trainer.cli.main import main as trainer_main
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+PLAIN = replace(
+    Species.random(np.random.default_rng(0)),
+    **dict.fromkeys(["beak", "spur", "awn", "mottle", "veins", "pale_tip", "scar", "gloss", "hairs", "sideways"], 0),
+    aspect=1.6,
+    colour=hsv(32, 0.65, 0.75),
+    colour_spread=0.05,
+    habit=Habit.TAPROOT,
+    root_colour=hsv(50, 0.05, 0.95),
+    root_width=0.22,
+    root_opacity=1,
+    root_curl=0.2,
+    greens_at=np.inf,
+)
+"""A species that is easy to score, for tests of everything but the models."""
+
+
+def plain_trial(**changes):
+    options = {"seed": 1, "size": (560, 560), "seeds_per_dish": 12, "diameter_px": 24, "growth": 0.04}
+    return Trial(species=PLAIN, **{"substrate": (0.3, 0.25, 0.2), **options, **changes})
+
+
+def read_rows(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def write_photos(folder, photos):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, photo in photos.items():
+        (folder / name).write_bytes(cv2.imencode(Path(name).suffix.lower(), photo)[1].tobytes())
+    return folder
+
+
+@pytest.fixture
+def data():
+    if not (SHARED / "data").is_dir():
+        pytest.skip("the public data sets are not beside this checkout")
+    return SHARED / "data"
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Run a command line in this process and return its output. A failure raises SystemExit with its message."""
+
+    def run(program, *arguments):
+        monkeypatch.setattr(sys, "argv", [program, *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            {"seedscope": edge_main, "seedscope-trainer": trainer_main}[program]()
+        if stop.value.code:
+            raise stop.value
+        return capsys.readouterr().out
+
+    return run

@@ -1,0 +1,36 @@
+import pytest
+from real import CHANGES, score
+
+from seedscope.core.flags import Flag
+from seedscope.workflows.germinate import score_photos
+from seedscope.workflows.settings import Settings
+
+TARGETS = {
+    "maize-timelapse": (0.97, 1, 0.02),
+    "millet-timelapse": (0.96, 1, 0.02),
+    "chili-trays": (0.93, 0.98, 0.05),
+    "wheat-phone": (0.70, 0.90, 0.15),
+}
+
+
+@pytest.mark.usefixtures("data")
+@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize("name", TARGETS)
+def test_accuracy(name, change):
+    scores, (accuracy, found, extra) = score(name, CHANGES[change]), TARGETS[name]
+    assert scores["balanced_accuracy"] >= accuracy
+    assert scores["found"] >= found
+    assert scores["extra"] <= extra
+    assert (scores.get("seed_ids", 10), scores.get("reverted", 0)) == (10, 0)
+
+
+def test_one_tray_on_three_days_is_one_history_and_other_trays_are_not(data):
+    dishes = score_photos([data / "dishes/chili-trays"], Settings()).dishes
+    assert [dish.images for dish in dishes] == [["003.png", "005.png", "007.png"], ["019.png"], ["102.png"]]
+    assert dishes[0].count == 50
+
+
+def test_seeds_of_a_few_pixels_carry_a_flag(data):
+    (dish,) = score_photos([data / "dishes/arabidopsis-day-night"], Settings()).dishes
+    assert dish.count == pytest.approx(160, abs=8)
+    assert Flag.SMALL_SEEDS in dish.flags

@@ -1,0 +1,127 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from conftest import plain_trial, read_rows, write_photos
+
+from seedscope.core.errors import InputError
+from seedscope.reports.folder import write_csv
+from seedscope.workflows.germinate import germinate
+from seedscope.workflows.settings import Settings
+from seedscope_trainer.datasets.labels import read_labels
+from seedscope_trainer.datasets.seeds import load_seeds
+from seedscope_trainer.evaluation.validation import dish_folds
+
+
+def labelled_photos(folder, dishes):
+    """Two photos of each dish, numbered straight through, so that only the seeds' layout tells dishes apart."""
+    photos, rows = {}, []
+    for seed in dishes:
+        trial = plain_trial(seed=seed, viability=0.5, median_h=(10,), seeds_per_dish=16, turning_deg=90)
+        for hour in (24, 36):
+            photos[name := f"{len(photos):03d}.jpg"] = trial.photo(hour)
+            for (x, y), at in zip(trial.centres(hour).tolist(), trial.germination_h, strict=True):
+                rows.append({"image": name, "x_px": x, "y_px": y, "radius_px": 16, "germinated": int(at < hour)})
+    write_csv(write_photos(folder, photos) / "truth.csv", rows)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def training(tmp_path_factory):
+    return labelled_photos(tmp_path_factory.mktemp("training"), [1, 2, 3])
+
+
+@pytest.fixture(scope="module")
+def unseen(tmp_path_factory):
+    return labelled_photos(tmp_path_factory.mktemp("unseen"), [4])
+
+
+def test_photos_of_one_dish_stay_in_one_fold(training):
+    seeds = load_seeds([training])
+    assert list(seeds.dishes[::16]) == ["000.jpg", "000.jpg", "002.jpg", "002.jpg", "004.jpg", "004.jpg"]
+    assert [len(set(seeds.dishes[fold])) for fold in dish_folds(seeds.germinated, seeds.dishes)] == [1, 1, 1]
+    assert set(load_seeds([training], group_pattern=r"0(0)\d").dishes) == {"0"}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        [],
+        ["--method", "svm"],
+        ["--method", "lda", "--features", "traits"],
+        ["--method", "knn", "--features", "classical"],
+    ],
+    ids=str,
+)
+def test_a_fitted_model_scores_a_new_dish(training, unseen, tmp_path, command, options):
+    model = tmp_path / "m.onnx"
+    fitted = json.loads(command("seedscope-trainer", "fit", training, "--out", model, "--json", *options))
+    assert (fitted["dishes"], fitted["validated_seeds"]) == (3, 96)
+    floor = 0.7 if "--features" in options else 0.9
+    assert fitted["balanced_accuracy"] > floor
+    assert json.loads(command("seedscope-trainer", "evaluate", model, unseen, "--json"))["accuracy"] > floor
+    dishes = germinate([unseen], tmp_path / "out", Settings(stills=True, model=model))["dishes"]
+    assert [dish["seeds"] for dish in dishes] == [16, 16]
+
+
+def test_no_score_is_quoted_on_training_data(unseen, tmp_path, command):
+    fitted = json.loads(command("seedscope-trainer", "fit", unseen, "--out", tmp_path / "m.onnx", "--json"))
+    assert (fitted["accuracy"], fitted["balanced_accuracy"]) == (None, None)
+    assert "trained on 2 of these photos" in command("seedscope-trainer", "evaluate", tmp_path / "m.onnx", unseen)
+    with pytest.raises(SystemExit, match="--overwrite"):
+        command("seedscope-trainer", "fit", unseen, "--out", tmp_path / "m.onnx")
+
+
+def test_only_reviewed_observations_are_labels(unseen, tmp_path):
+    germinate([unseen], out := tmp_path / "out", Settings(stills=True))
+    with pytest.raises(InputError, match="no labels found"):
+        read_labels(out)
+    rows = read_rows(out / "observations.csv")
+    rows[3].update(reviewed="1", germinated="1")
+    rows[5].update(reviewed="TRUE", germinated="0")
+    write_csv(out / "observations.csv", rows)
+    assert list(load_seeds([out]).germinated) == [True, False]
+
+
+def boxes(folder):
+    return [row for row in read_rows(folder / "truth.csv") if row["image"] == "000.jpg"]
+
+
+def assert_same_seeds(found, folder):
+    expected = load_seeds([folder])
+    assert np.array_equal(found.germinated, expected.germinated[:16])
+    assert np.array_equal(found.patches, expected.patches[:16])
+
+
+def test_pascal_voc(unseen, tmp_path):
+    shutil.copy(unseen / "000.jpg", tmp_path)
+    objects = "".join(
+        f"<object><name>{['Non-germinated', 'Germinated'][int(row['germinated'])]}</name><bndbox>"
+        + "".join(
+            f"<{a}min>{float(row[f'{a}_px']) - 15}</{a}min><{a}max>{float(row[f'{a}_px']) + 25}</{a}max>" for a in "xy"
+        )
+        + "</bndbox></object>"
+        for row in boxes(unseen)
+    )
+    (tmp_path / "000.xml").write_text(f"<annotation>{objects}</annotation>")
+    assert_same_seeds(load_seeds([tmp_path]), unseen)
+    (tmp_path / "000.xml").write_text(f"<annotation>{objects[:-20]}")
+    with pytest.raises(InputError, match=r"000\.xml: not Pascal VOC"):
+        load_seeds([tmp_path])
+
+
+def test_yolo_classes_are_named_never_guessed(unseen, tmp_path):
+    for folder in ("images/train", "labels/train"):
+        (tmp_path / folder).mkdir(parents=True)
+    shutil.copy(unseen / "000.jpg", tmp_path / "images/train")
+    lines = [
+        f"{1 - int(row['germinated'])} {float(row['x_px']) / 560} {float(row['y_px']) / 560} 0.07 0.07"
+        for row in boxes(unseen)
+    ]
+    (tmp_path / "labels/train/000.txt").write_text("\r\n".join(lines))
+    with pytest.raises(InputError, match="--target"):
+        load_seeds([tmp_path])
+    assert_same_seeds(load_seeds([tmp_path], target="0"), unseen)
+    (tmp_path / "data.yaml").write_text("names: [germinated, ungerminated]")
+    assert_same_seeds(load_seeds([tmp_path]), unseen)

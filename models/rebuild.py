@@ -26,13 +26,13 @@ def render(example: Callable[[int], tuple[Array, Array]], scenes: range) -> tupl
 
 
 def rebuild_finder(folder: Path) -> None:
-    finder = train_finder(*map(np.stack, render(finder_example, range(16_000))), steps=20_000)
+    finder = train_finder(*map(np.stack, render(finder_example, range(18_000))), steps=32_000)
     tiles, maps = map(np.stack, render(finder_example, range(UNSEEN, UNSEEN + 200)))
     save_finder(finder, folder / "finder.onnx", unseen_tiles=tiles, unseen_maps=maps)
 
 
 def rebuild_germination(folder: Path) -> None:
-    scorer = train_scorer(*map(np.concatenate, render(scorer_examples, range(36_000))), steps=36_000)
+    scorer = train_scorer(*map(np.concatenate, render(scorer_examples, range(40_000))), steps=45_000)
     patches, maps = map(np.concatenate, render(scorer_examples, range(UNSEEN, UNSEEN + 600)))
     save_scorer(scorer, folder / "germination.onnx", unseen_patches=patches, unseen_maps=maps)
 

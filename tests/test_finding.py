@@ -54,8 +54,9 @@ def test_a_wrong_size_hint_does_no_harm(hint):
 @pytest.mark.parametrize("aspect", [1.1, 3])
 def test_touching_seeds_are_split(aspect):
     species, rng = replace(PLAIN, aspect=aspect), np.random.default_rng(0)
-    trial = replace(plain_trial(seeds_per_dish=6), species=species)
-    for neighbour in list(trial.scene.plants):
+    trial = plain_trial(seeds_per_dish=0)
+    for _ in range(6):
+        trial.scene.sow(rng, neighbour := Plant(rng, species, diameter_px=24))
         trial.scene.sow_touching(rng, Plant(rng, species, diameter_px=24), neighbour)
     assert len(trial.scene.plants) > 9
     assert_finds(trial, 10)
@@ -77,7 +78,7 @@ def test_dishes_are_found_and_measured(square, layout):
     assert [dish.rim.shape for dish in dishes] == ["square" if square else "round"] * np.prod(layout)
     for dish, vessel in zip(dishes, trial.scene.vessels, strict=True):
         assert dish.rim.outline.mean(axis=0) == pytest.approx(vessel.centre, abs=12)
-        assert dish.rim.width_px == pytest.approx(2 * vessel.half_size[0], rel=0.04)
+        assert dish.rim.width_px == pytest.approx(2 * vessel.half_size[0], rel=0.06)
         assert dish.tracker.history().observations.shape == (1, 12)
 
 

@@ -39,7 +39,14 @@ def unseen(tmp_path_factory):
 
 def test_photos_of_one_dish_stay_in_one_fold(training):
     seeds = load_seeds([training])
-    assert list(seeds.dishes[::16]) == ["000.jpg", "000.jpg", "002.jpg", "002.jpg", "004.jpg", "004.jpg"]
+    assert [dish[-7:] for dish in seeds.dishes[::16]] == [
+        "000.jpg",
+        "000.jpg",
+        "002.jpg",
+        "002.jpg",
+        "004.jpg",
+        "004.jpg",
+    ]
     assert [len(set(seeds.dishes[fold])) for fold in dish_folds(seeds.germinated, seeds.dishes)] == [1, 1, 1]
     assert set(load_seeds([training], group_pattern=r"0(0)\d").dishes) == {"0"}
 

@@ -3,12 +3,10 @@
 They are measured on the seed's patch, so lengths are in seed lengths and areas in squares of that.
 """
 
-from typing import Any
-
 import cv2
 import numpy as np
 
-from seedscope.core.arrays import Array, Image, Patches
+from seedscope.core.arrays import Array, Patches
 from seedscope.vision.patches import PATCH_PX, PATCH_SPAN
 
 TRAITS = {
@@ -28,17 +26,17 @@ TRAITS = {
     "roundness": "ratio",
     "solidity": "ratio",
     "extent": "ratio",
-    "grey_mean": "0 to 255",
-    "grey_sd": "0 to 255",
-    "grey_median": "0 to 255",
-    "grey_mode": "0 to 255",
-    "grey_min": "0 to 255",
-    "grey_max": "0 to 255",
-    "grey_skewness": "ratio",
-    "grey_kurtosis": "ratio",
-    "integrated_density": "grey times seed length squared",
+    "shade_mean": "coat contrasts",
+    "shade_median": "coat contrasts",
+    "shade_sd": "coat contrasts",
+    "shade_darkest": "coat contrasts",
+    "shade_palest": "coat contrasts",
+    "red_green_sd": "coat contrasts",
+    "yellow_blue_sd": "coat contrasts",
+    "other_colour_share": "ratio",
+    "pale_area": "seed length squared",
 }
-"""Each trait's unit."""
+"""Each trait's unit. A coat contrast is the CIELAB distance between the seed and the ground."""
 
 _CHANNELS = ("red", "green", "blue", "hue", "saturation", "brightness")
 FEATURE_NAMES = [*TRAITS, *(f"{channel}_{level}" for channel in _CHANNELS for level in range(256))]
@@ -46,32 +44,40 @@ FEATURE_NAMES = [*TRAITS, *(f"{channel}_{level}" for channel in _CHANNELS for le
 
 _SEED_PX = PATCH_PX / PATCH_SPAN
 _MIDDLE = np.full(2, (PATCH_PX - 1) / 2)
-_SPROUT_CONTRAST = 0.6
-"""Sprouts are paler than coats, so the object is cut at this share of Otsu's level."""
+_CORE = np.s_[PATCH_PX * 7 // 16 : PATCH_PX * 9 // 16, PATCH_PX * 3 // 8 : PATCH_PX * 5 // 8]
+_NOISE_MULTIPLE = 3.5
+_FAINTEST_SPROUT = 0.2
+"""Of the coat's own contrast: a white root on white paper shows about this much."""
+_OTHER_COLOUR = 0.6
+"""Of the coat's contrast: a pixel this far from the coat's colour is something else."""
 
 
 def describe(patches: Patches) -> Array:
     """One row of `FEATURE_NAMES` for each patch."""
     rows = np.empty((len(patches), len(FEATURE_NAMES)), np.float32)
     for row, patch in zip(rows, patches, strict=True):
-        outline = _outline(patch)
+        lab = cv2.cvtColor(cv2.GaussianBlur(patch, (0, 0), 0.8), cv2.COLOR_BGR2LAB).astype(np.float32)
+        border = np.concatenate([lab[0], lab[-1], lab[:, 0], lab[:, -1]])
+        ground, coat = np.median(border, axis=0), np.median(lab[_CORE], axis=(0, 1))
+        contrast = max(float(np.linalg.norm(coat - ground)), 1)
+        outline = _outline(lab - ground, contrast, noise=float(np.median(np.linalg.norm(border - ground, axis=1))))
         mask = cv2.fillPoly(np.zeros(patch.shape[:2], np.uint8), [outline], 1).astype(bool)
-        grey = cv2.cvtColor(patch, cv2.COLOR_BGR2GRAY)
         colours = np.hstack([patch[mask][:, ::-1], cv2.cvtColor(patch, cv2.COLOR_BGR2HSV_FULL)[mask]])
-        histograms = np.bincount((colours + 256 * np.arange(6)).ravel(), minlength=6 * 256) / len(colours)
-        row[: len(TRAITS)] = [*_shape(outline, mask, grey), *_shade(grey[mask])]
-        row[len(TRAITS) :] = histograms
+        row[: len(TRAITS)] = [*_shape(outline, mask, lab[..., 0]), *_shade((lab[mask] - coat) / contrast)]
+        row[len(TRAITS) :] = np.bincount((colours + 256 * np.arange(6)).ravel(), minlength=6 * 256) / len(colours)
     return rows
 
 
-def _outline(patch: Image) -> Array:
-    """The object at the middle of the patch, thresholded by its colour's distance from the border's."""
-    border = np.concatenate([patch[0], patch[-1], patch[:, 0], patch[:, -1]])
-    distance = cv2.convertScaleAbs(np.linalg.norm(patch - np.median(border, axis=0), axis=2))
-    level, _ = cv2.threshold(distance, 0, 1, cv2.THRESH_OTSU)
-    mask = (distance > level * _SPROUT_CONTRAST).astype(np.uint8)
-    cv2.circle(mask, (PATCH_PX // 2,) * 2, 3, 1, cv2.FILLED)
-    outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+def _outline(change: Array, contrast: float, *, noise: float) -> Array:
+    """The object at the middle of a patch, from each pixel's CIELAB difference to the ground."""
+    # Merely darker is a shadow unless it is as plain as the coat; paler or of another hue is a sprout.
+    sprout = np.linalg.norm(np.maximum(change, [0, -np.inf, -np.inf]), axis=2)
+    mask = sprout > np.clip(noise * _NOISE_MULTIPLE, contrast * _FAINTEST_SPROUT, contrast * _OTHER_COLOUR)
+    mask = (mask | (np.linalg.norm(change, axis=2) > contrast * _OTHER_COLOUR)).astype(np.uint8)
+    mask[_CORE] = 1
+    outlines, _ = cv2.findContours(
+        cv2.morphologyEx(mask, cv2.MORPH_CLOSE, None), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
+    )
     return np.asarray(max(outlines, key=lambda outline: cv2.pointPolygonTest(outline, _MIDDLE.tolist(), True)))
 
 
@@ -105,9 +111,9 @@ def _shape(outline: Array, mask: Array, grey: Array) -> list[float]:
     ]
 
 
-def _shade(grey: Array) -> list[float]:
-    mean, spread = grey.mean(), grey.std()
-    scores = (grey - mean) / max(spread, 1)
-    middles: list[Any] = [mean, spread, np.median(grey), np.bincount(grey).argmax()]
-    tails = [grey.min(), grey.max(), np.mean(scores**3), np.mean(scores**4) - 3]
-    return [float(value) for value in (*middles, *tails, grey.sum() / _SEED_PX**2)]
+def _shade(change: Array) -> list[float]:
+    """From each pixel's CIELAB difference to the coat, so that a dark lot and a pale one can be compared."""
+    light, distance = change[:, 0], np.linalg.norm(change, axis=1)
+    other = distance > _OTHER_COLOUR
+    shades = [light.mean(), np.median(light), light.std(), *np.percentile(light, [2, 98])]
+    return [*shades, change[:, 1].std(), change[:, 2].std(), other.mean(), (other & (light > 0)).sum() / _SEED_PX**2]

@@ -22,6 +22,7 @@ MAX_PIXELS = 120_000_000
 MAX_BYTES = 1_000_000_000
 MIN_SIDE_PX = 32
 
+_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
 _HEIF_SUFFIXES = {".heic", ".heif"}
 _SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp", *_HEIF_SUFFIXES}
 _THUMBNAIL = re.compile(r"(?:^|[\W_])thumb(?:nail)?s?(?:$|[\W_])|^@eaDir$", re.IGNORECASE)
@@ -29,6 +30,8 @@ _THUMBNAIL = re.compile(r"(?:^|[\W_])thumb(?:nail)?s?(?:$|[\W_])|^@eaDir$", re.I
 _HARMLESS_JPEG = re.compile("Invalid SOS parameters|unknown JFIF revision|Unknown Adobe color")
 _SENSOR_BITS = (8, 10, 12, 14, 16)
 
+# Size and damage are judged here, and reported with the photo's name.
+warnings.filterwarnings("ignore", module="PIL")
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
 
@@ -123,11 +126,7 @@ def _opened(path: Path) -> Iterator[PIL.Image.Image]:
 
         pillow_heif.register_heif_opener()
     try:
-        with warnings.catch_warnings(action="ignore"):
-            header = PIL.Image.open(
-                path, formats=["JPEG", "PNG", "TIFF", "BMP", "WEBP", *{"HEIF"} & set(PIL.Image.OPEN)]
-            )
-        with header:
+        with PIL.Image.open(path, formats=[*_FORMATS, *{"HEIF"} & set(PIL.Image.OPEN)]) as header:
             yield header
     except PIL.Image.DecompressionBombError:
         raise PhotoError(f"over the limit of {MAX_PIXELS // 10**6} megapixels") from None

@@ -10,7 +10,7 @@ from seedscope.germination.sighting import Sighting
 from seedscope.germination.tracking import Tracker
 from seedscope.vision.dishes import Dish, find_dishes
 
-_POOR = Flag.DARK | Flag.NO_SEEDS | Flag.BLURRED
+_POOR = Flag.DARK | Flag.GLARE | Flag.NO_SEEDS | Flag.BLURRED
 _FEWEST_FOR_A_DISH = 3
 _STRAY_SHARE = 0.15
 """Finds outside every rim are debris while they number less than this share of an average dish's seeds."""
@@ -52,6 +52,9 @@ class Follower:
             free &= ~dish.tracker.covers(centres)
             dish.frame, dish.sighting = frame, sighting
         others = np.flatnonzero(free & sighting.seeds.sure)
+        if len(missing) == len(self.dishes) and not sighting.flags & _POOR:
+            # What one poor photo showed, and a good one does not confirm, is no basis for a history.
+            self.dishes = [d for d in self.dishes if d.tracker.looks > 1 or not d.sighting.flags & _POOR]
         if not self.dishes:
             self._start(frame, sighting, others, NO_FLAGS)
             return sighting.flags

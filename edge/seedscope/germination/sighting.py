@@ -84,6 +84,7 @@ def sight(
     doubtful = (seeds.confidence < _CONFIDENT) & (seeds.confidence > 0.4)
     photo_tests = {
         Flag.DARK: quality.is_dark(window),
+        Flag.GLARE: sure.any() and seed_tests[Flag.GLARE][sure].mean() > 0.5,
         Flag.NO_SEEDS: not sure.any(),
         Flag.BLURRED: edge > _BLURRED_EDGE,
         Flag.SMALL_SEEDS: sure.any() and view.diameter_px / view.zoom < _SMALL_PX,

@@ -148,7 +148,7 @@ class Tracker:
         for index, record in enumerate(r for r in self._records if not np.isnan(r.contrast)):
             newborn = self._born[record.tracks] == index
             sprouted[record.tracks[newborn]] = record.observations["probability"][newborn] > 0.5
-        late = (self._born > 0) & steady & (self._hits > 1)
+        late = (self._born > 0) & steady & ((self._hits > 1) | ((photos == 2) & (confidence >= _CONFIDENT) & ~sprouted))
         # What appears later with a sprout on it is a leaf or a shed coat of a seedling already counted.
         real = first | (late & ((self._born < _OPENING_PHOTOS) | (~sprouted & (self._hits >= _OPENING_PHOTOS))))
         return real, bool((late & ~real & ~sprouted).any())

@@ -88,7 +88,11 @@ def photo_row(photo: PhotoResult) -> Row:
 def index_row(curve: Curve, *, time_unit: str, labels: Row) -> Row:
     """A dish's indices. `labels` are further columns; one whose name is taken gets a suffix."""
     names: Row = {"dish": curve.dish, "treatment": curve.treatment}
-    figures = {**dish_indices(curve), "time_unit": time_unit, "flags": flag_text(int(curve.flags))}
+    figures = {
+        **dish_indices(curve),
+        "time_unit": time_unit if len(curve.times) > 1 else None,
+        "flags": flag_text(int(curve.flags)),
+    }
     extra = {name + "_given" * (name in names or name in figures): value for name, value in labels.items()}
     return names | extra | figures
 

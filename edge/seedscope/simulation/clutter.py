@@ -14,9 +14,9 @@ def scatter(rng: Generator, canvas: Array, lamp: Lamp, *, unit_px: float, amount
     """Add a random choice of clutter. `amount` scales the chance of each kind."""
     for chance, add in [
         (0.3, _droplets),
-        (0.35, _streaks),
+        (0.3, _streaks),
         (0.5, _dust),
-        (0.3, _writing),
+        (0.4, _writing),
         (0.15, _stains),
         (0.07, _dashes),
     ]:

@@ -217,7 +217,8 @@ class Plant:
             lips = tube(self._place(embryo, time_h), size * rng.uniform(0.07, 0.2, 3))
             sheath = Stencil(canvas, [lips], margin_px=width)
             sheath.cast_shadow(lamp, width)
-            sheath.fill(species.root_colour * sheath.shade(lamp, width, rim_dark=0.2), rng.uniform(0.6, 1))
+            cream = mix(species.root_colour, species.colour, rng.uniform(0, 0.35))
+            sheath.fill(cream * sheath.shade(lamp, width, rim_dark=0.2), rng.uniform(0.75, 1))
 
     def _draw_stem(self, canvas: Array, line: Points, width_px: float, length: float, lamp: Lamp) -> None:
         """The hypocotyl, green by the coat and often purple below, and the cotyledons leaving the coat."""
@@ -249,13 +250,13 @@ class Plant:
     def _draw_meniscus(self, canvas: Array, time_h: float, lamp: Lamp, wet: float) -> None:
         """A thin bright arc where the film of water climbs the seed, and a line beside its root."""
         rng, size = np.random.default_rng([self._looks, 4]), self._size_px(time_h)
-        centre, gap = self.centre_at(time_h), size * rng.uniform(0.02, 0.42)
+        centre, gap = self.centre_at(time_h), size * rng.uniform(0.04, 0.42)
         rays = self.outline_at(time_h) - centre
         facing = int(np.argmax(rays @ lamp.towards / np.hypot(*rays.T))) + rng.integers(-3, 4)
-        half = rng.integers(2, 12)
+        half = rng.integers(2, 10)
         rays = rays[np.arange(facing - half, facing + half + 1) % len(rays)]
         arc = centre + rays * (1 + gap / np.hypot(*rays.T))[:, None]
-        width = size * spread(rng, 0.012, 0.055)
+        width = size * spread(rng, 0.015, 0.075)
         glints = [tube(arc, width * np.sin(np.linspace(0.3, 2.8, len(arc))))]
         if rng.random() < 0.4:
             glints += [tube(line + lamp.towards * (gap + w), width * 0.7) for line, w in self.sprout_lines(time_h)[:1]]

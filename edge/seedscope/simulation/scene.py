@@ -118,8 +118,8 @@ class Scene:
 
 
 def substrate_for(rng: Generator, species: Species, *, contrast: float) -> Array:
-    """A substrate whose colour differs from the seed's by at least `contrast` in some channel."""
+    """A substrate that shows the seeds by at least `contrast` in some channel, and is darker than their roots."""
     while True:
         colour = surface_colour(rng)
-        if np.abs(colour - species.colour).max() > contrast:
+        if np.abs(colour - species.colour).max() > contrast and (species.root_colour - colour).mean() > contrast * 0.7:
             return colour

@@ -45,13 +45,13 @@ def build_stage(
     else:
         bench = substrate * rng.uniform(0.7, 1.2) if rng.random() < 0.3 else surface_colour(rng)
         canvas = surface(rng, shape, bench, lamp, unit_px=unit_px * spread(rng, 0.7, 3))
-        if rng.random() < 0.12:
+        if rng.random() < 0.22:
             perforate(rng, canvas, unit_px=unit_px)
         if rng.random() < 0.4:
             clutter.labels(rng, canvas, lamp, unit_px=unit_px)
         clutter.scatter(rng, canvas, lamp, unit_px=unit_px)
         _add_vessels(rng, canvas, lining, vessels, lamp)
-    clutter.scatter(rng, canvas, lamp, unit_px=unit_px)
+    clutter.scatter(rng, canvas, lamp, unit_px=unit_px, amount=0.75)
     return canvas
 
 

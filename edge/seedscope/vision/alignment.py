@@ -22,7 +22,7 @@ _SIZE_NOISE = 0.08
 _PAIRED = 0.6
 
 # Evidence is the log of how much likelier the layout is for the same dish than for another.
-_EVIDENCE_IN_PLACE = 2.0
+_EVIDENCE_IN_PLACE = 8.0
 _EVIDENCE_MOVED = 18.0
 """A search tries thousands of poses and fits two seeds exactly, so it must find far more."""
 _LEAD = 4.0
@@ -71,7 +71,7 @@ def align(known: Seeds, found: Seeds, guess: Array) -> Array | None:
     matcher = _Matcher(known, found)
     stayed = matcher.refine(guess)
     slid = matcher.differ(stayed.matrix, guess)
-    in_place = matcher.credible(stayed, _EVIDENCE_MOVED if slid else _EVIDENCE_IN_PLACE)
+    in_place = matcher.credible(stayed, _EVIDENCE_MOVED if slid else min(_EVIDENCE_IN_PLACE, 2 * len(known)))
     if in_place and stayed.error < _PLAINLY_IN_PLACE and len(stayed.known) > 0.8 * len(known):
         return stayed.matrix
     poses = sorted((matcher.refine(matrix) for matrix in matcher.proposals()), key=lambda pose: -pose.evidence)

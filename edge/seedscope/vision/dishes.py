@@ -48,7 +48,10 @@ def find_dishes(photo: Pyramid, centres: Points, *, seed_length_px: float) -> li
     rims = [Dish(rim.outline / zoom, rim.name, rim.width_px / zoom) for rim in found]
     rims = [rim for rim in rims if _walls_in(rim, centres, seed_length_px)]
     floors = _floors(sorted(rims, key=lambda rim: -rim.width_px), centres)
-    if sum(floor.holds(centres).sum() for floor in floors) < len(centres) / 2 or _ruled(floors):
+    floors = [floor for floor in floors if floor.width_px * 2 > floors[0].width_px]
+    held = sum(floor.holds(centres).sum() for floor in floors)
+    # A square around a few of the seeds is likelier to be drawn on the paper; a circle is not.
+    if _ruled(floors) or (held < len(centres) / 2 and (held < 2 * _FEWEST_IN_TRAY or floors[0].shape == "square")):
         return []
     dishes = [_outermost(floor, rims, centres) for floor in floors]
     middles = np.array([dish.outline.mean(axis=0) for dish in dishes]).reshape(-1, 2)

@@ -1,5 +1,6 @@
 """A fitted scikit-learn pipeline as one ONNX graph, alone or behind the shipped network."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,8 @@ def pipeline_graph(pipeline: Pipeline, training: Array, *, network: Path | None 
     register_converters()
     # Double precision keeps near ties between neighbours in scikit-learn's order. ONNX's SVM has only single.
     inner = np.dtype(np.float32 if isinstance(pipeline[-1], CalibratedClassifierCV) else np.float64)
-    converted = to_onnx(pipeline, training[:1].astype(inner), target_opset=OPSET, options={"zipmap": False})
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # skl2onnx reads retiring SVC fields.
+        converted = to_onnx(pipeline, training[:1].astype(inner), target_opset=OPSET, options={"zipmap": False})
     head = compose.add_prefix(converted, _HEAD).graph
     if network:
         graph = (

@@ -9,8 +9,9 @@ from seedscope.simulation.optics import Optics
 from seedscope.simulation.paint import Stencil, direction, spread, tube
 from seedscope.simulation.plants import FIRST_VISIBLE, Plant
 from seedscope.simulation.scene import Scene, substrate_for
-from seedscope.simulation.species import Species
+from seedscope.simulation.species import Habit, Species
 from seedscope.simulation.stage import Vessel
+from seedscope.simulation.surfaces import perforate
 from seedscope.vision.patches import PATCH_SPAN, cut_patches
 from seedscope.vision.pyramid import Pyramid
 
@@ -20,7 +21,7 @@ _CORE = 0.55
 """A seed's core is its outline shrunk by this factor, which leaves gaps between touching seeds."""
 _SMALLEST_PX = 4.5
 _CONTRAST = 0.16
-_LEAST_SEEN_PX = 2.4
+_LEAST_SEEN_PX = 1.5
 """A shorter radicle leaves no trace in a photo, so it would teach the network to guess."""
 
 
@@ -37,6 +38,8 @@ def finder_example(seed: int) -> tuple[Image, Array]:
     scene = Scene.random(rng, (TILE_PX, TILE_PX), vessels, substrate, unit_px=unit)
     if empty and rng.random() < 0.4:
         scene.glare = rng.uniform(0.6, 1.5)
+    elif empty and rng.random() < 0.2:
+        perforate(rng, scene.stage, unit_px=unit / 2)
     time_h = spread(rng, 1, 30)
     count = 0 if empty else min(round((TILE_PX / diameter) ** 2 * spread(rng, 0.025, 0.3)) + 1, 30)
     germinated, longest = rng.random() ** 0.7 * (rng.random() < 0.8), spread(rng, 0.6, 9)
@@ -67,7 +70,7 @@ def scorer_examples(seed: int) -> tuple[Patches, Array]:
     vessels = _vessels(rng, side, diameter) if rng.random() < 0.15 else []
     scene = Scene.random(rng, (side, side), vessels, substrate, unit_px=diameter)
     time_h = spread(rng, 1, 30)
-    longest = spread(rng, 0.4, 1.5) if rng.random() < 0.45 else spread(rng, 1.5, 6)
+    longest = spread(rng, 0.25, 1.5) if rng.random() < 0.52 else spread(rng, 1.5, 6)
     _sow(rng, scene, [species] * rng.integers(5, 13), diameter, time_h, germinated=0.5, longest=longest)
     image = _photograph(rng, scene, time_h, species, substrate, unit_px=diameter)
     plants = [p for p in scene.plants if np.abs(p.centre_at(time_h) - side / 2).max() < side / 2 - diameter * 0.6]
@@ -122,7 +125,9 @@ def _sow(
     for species in seeds:
         plant = Plant(rng, species, diameter_px=diameter_px * rng.lognormal(0, variation))
         if rng.random() < germinated:
-            radicle = spread(rng, max(FIRST_VISIBLE * 1.6, _LEAST_SEEN_PX / diameter_px, longest / 5), longest)
+            # A cereal's split coat shows before its root has any length.
+            least = max(FIRST_VISIBLE, _LEAST_SEEN_PX / diameter_px) * (1 if species.habit is Habit.CEREAL else 1.4)
+            radicle = spread(rng, max(least, longest / 5), longest)
             plant.germinates_h = time_h / 2
             plant.growth = (radicle - FIRST_VISIBLE) / (time_h / 2)
         if rng.random() < mouldy:

@@ -2,8 +2,8 @@ import json
 
 import numpy as np
 import pytest
-from conftest import read_rows
 
+from conftest import read_rows
 from seedscope.core.errors import InputError
 from seedscope.files.counts import read_counts
 from seedscope.germination.curves import Curve, dish_band, treatment_band

@@ -3,9 +3,9 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from conftest import PLAIN, plain_trial
 from scipy.spatial import KDTree
 
+from conftest import PLAIN, plain_trial
 from seedscope.core.flags import Flag
 from seedscope.germination.following import Follower
 from seedscope.germination.sighting import sight

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from conftest import plain_trial, write_photos
 from simulated import compare, pair_with_truth, score_trial
 
+from conftest import plain_trial, write_photos
 from seedscope.core.flags import Flag
 from seedscope.vision.alignment import align, carry, carry_seeds
 from seedscope.vision.seeds import Seeds

@@ -7,8 +7,8 @@ import sys
 import cv2
 import numpy as np
 import pytest
-from conftest import plain_trial, read_rows, write_photos
 
+from conftest import plain_trial, read_rows, write_photos
 from seedscope.workflows.curves import curves
 from seedscope.workflows.germinate import germinate
 from seedscope.workflows.settings import Settings

@@ -3,8 +3,8 @@ import shutil
 
 import numpy as np
 import pytest
-from conftest import plain_trial, read_rows, write_photos
 
+from conftest import plain_trial, read_rows, write_photos
 from seedscope.core.errors import InputError
 from seedscope.reports.folder import write_csv
 from seedscope.workflows.germinate import germinate

@@ -1,5 +1,7 @@
 """Training examples for both networks, rendered by the simulator."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -12,6 +14,7 @@ from seedscope.simulation.scene import Scene, substrate_for
 from seedscope.simulation.species import Habit, Species
 from seedscope.simulation.stage import Vessel
 from seedscope.simulation.surfaces import perforate
+from seedscope.simulation.tray import DRY_H, dry_scene, pour
 from seedscope.vision.patches import PATCH_SPAN, cut_patches
 from seedscope.vision.pyramid import Pyramid
 
@@ -19,6 +22,7 @@ TILE_PX = 160
 SPROUT_MAP_PX = 16
 _CORE = 0.55
 """A seed's core is its outline shrunk by this factor, which leaves gaps between touching seeds."""
+_DRY_SHARE = 0.2
 _SMALLEST_PX = 4.5
 _CONTRAST = 0.16
 _LEAST_SEEN_PX = 1.5
@@ -28,6 +32,31 @@ _LEAST_SEEN_PX = 1.5
 def finder_example(seed: int) -> tuple[Image, Array]:
     """A tile and its maps of bodies, cores and sprouts (height x width x 3, 0 to 255)."""
     rng = np.random.default_rng([1, seed])
+    scene, time_h, image = (_tray_tile if rng.random() < _DRY_SHARE else _dish_tile)(rng)
+    maps = np.zeros((TILE_PX, TILE_PX, 3), np.float32)
+    for plant in (plant for plant in scene.plants if plant.diameter_px > _SMALLEST_PX):
+        outline, centre = plant.outline_at(time_h), plant.centre_at(time_h)
+        sprouts = [tube(line, max(width / 2, 0.7)) for line, width in plant.sprout_lines(time_h)]
+        for channel, outlines in enumerate([[outline], [centre + (outline - centre) * _CORE], sprouts]):
+            if outlines:
+                shape = Stencil(maps, outlines)
+                shape.window[..., channel] = np.maximum(shape.window[..., channel], shape.cover)
+    return image, cv2.convertScaleAbs(maps, alpha=255)
+
+
+def _tray_tile(rng: Generator) -> tuple[Scene, float, Image]:
+    diameter = spread(rng, 12, 21) if rng.random() < 0.8 else spread(rng, 7, 34)
+    scene, species = dry_scene(rng, (TILE_PX, TILE_PX), diameter_px=diameter)
+    cover, variation = rng.uniform(0.3, 0.78), rng.uniform(0.04, 0.15)
+    count = min(round(cover * (TILE_PX / diameter) ** 2 * 4 / np.pi * rng.uniform(0.45, 1)), 90)
+    plants = [Plant(rng, species, diameter_px=diameter * rng.lognormal(0, variation)) for _ in range(count)]
+    reach = np.full(2, diameter * np.sqrt(count * np.pi / cover) / 4)
+    pour(rng, scene, plants, middle=TILE_PX * rng.uniform(0.4, 0.6, 2), reach_px=reach, pull=rng.uniform(0, 0.008))
+    optics = replace(Optics.random(rng, unit_px=diameter * 0.7), fog=0, monochrome=False)
+    return scene, DRY_H, optics.photograph(rng, scene.draw(DRY_H))
+
+
+def _dish_tile(rng: Generator) -> tuple[Scene, float, Image]:
     # Most tiles are near the working size. The rest are what the search for that size passes through.
     diameter = spread(rng, *[(10, 23), (5.5, 10), (23, 42), (1.5, 4)][rng.choice(4, p=[0.72, 0.13, 0.08, 0.07])])
     species = Species.random(rng)
@@ -45,16 +74,7 @@ def finder_example(seed: int) -> tuple[Image, Array]:
     germinated, longest = rng.random() ** 0.7 * (rng.random() < 0.8), spread(rng, 0.6, 9)
     _sow(rng, scene, [species] * count, diameter, time_h, germinated=germinated, longest=longest)
     enlarged = rng.uniform(1.5, 3.5) if rng.random() < (0.5 if empty else 0.15) else 1
-    image = _photograph(rng, scene, time_h, species, substrate, unit_px=max(diameter, 9) * enlarged)
-    maps = np.zeros((TILE_PX, TILE_PX, 3), np.float32)
-    for plant in scene.plants if diameter > _SMALLEST_PX else []:
-        outline, centre = plant.outline_at(time_h), plant.centre_at(time_h)
-        sprouts = [tube(line, max(width / 2, 0.7)) for line, width in plant.sprout_lines(time_h)]
-        for channel, outlines in enumerate([[outline], [centre + (outline - centre) * _CORE], sprouts]):
-            if outlines:
-                shape = Stencil(maps, outlines)
-                shape.window[..., channel] = np.maximum(shape.window[..., channel], shape.cover)
-    return image, cv2.convertScaleAbs(maps, alpha=255)
+    return scene, time_h, _photograph(rng, scene, time_h, species, substrate, unit_px=max(diameter, 9) * enlarged)
 
 
 def scorer_examples(seed: int) -> tuple[Patches, Array]:

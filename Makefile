@@ -17,8 +17,10 @@ lint: .venv/installed
 
 bench: .venv/installed
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/tray_speed.py
 	$(BIN)/python benchmarks/simulated.py
 	$(BIN)/python benchmarks/real.py
+	$(BIN)/python benchmarks/lots.py
 
 models: .venv/installed
 	$(BIN)/pip install --quiet --editable '.[networks]'

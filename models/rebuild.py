@@ -26,7 +26,7 @@ def render(example: Callable[[int], tuple[Array, Array]], scenes: range) -> tupl
 
 
 def rebuild_finder(folder: Path) -> None:
-    finder = train_finder(*map(np.stack, render(finder_example, range(18_000))), steps=32_000)
+    finder = train_finder(*map(np.stack, render(finder_example, range(20_000))), steps=38_000)
     tiles, maps = map(np.stack, render(finder_example, range(UNSEEN, UNSEEN + 200)))
     save_finder(finder, folder / "finder.onnx", unseen_tiles=tiles, unseen_maps=maps)
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from seedscope.cli.main import main as edge_main
+from seedscope.simulation.lot import Lot
 from seedscope.simulation.paint import hsv
 from seedscope.simulation.species import Habit, Species
 from seedscope.simulation.trial import Trial
@@ -34,6 +35,11 @@ PLAIN = replace(
 def plain_trial(**changes):
     options = {"seed": 1, "size": (560, 560), "seeds_per_dish": 12, "diameter_px": 24, "growth": 0.04}
     return Trial(species=PLAIN, **{"substrate": (0.3, 0.25, 0.2), **options, **changes})
+
+
+def plain_lot(objects=None, **changes):
+    options = {"seed": 1, "species": PLAIN, "substrate": (0.5, 0.25, 0.1), **changes}
+    return Lot(objects=objects or {"good": 100}, **options)
 
 
 def read_rows(path):

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from simulated import compare, pair_with_truth, score_trial
 
 from conftest import plain_trial, write_photos
 from seedscope.core.flags import Flag
@@ -8,6 +7,7 @@ from seedscope.vision.alignment import align, carry, carry_seeds
 from seedscope.vision.seeds import Seeds
 from seedscope.workflows.germinate import score_photos
 from seedscope.workflows.settings import Settings
+from simulated import compare, pair_with_truth, score_trial
 
 HOURS = np.arange(6, 67, 6.0)
 

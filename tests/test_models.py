@@ -7,6 +7,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import make_classification
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
@@ -17,8 +18,8 @@ from seedscope.features.seedling import FEATURE_NAMES, describe
 from seedscope.model.card import GERMINATION, Card
 from seedscope.model.finder import shipped_mapper
 from seedscope.model.runtime import SHIPPED, Model
+from seedscope.model.saving import add_novelty, save_checked
 from seedscope.model.scorer import SHIPPED_SCORER, Scorer
-from seedscope_trainer.export.graph import save_checked
 from seedscope_trainer.export.pipelines import pipeline_graph
 
 CARD = Card(GERMINATION, "test", ["a", "b"], 1, "made up")
@@ -28,7 +29,9 @@ def fitted(*steps, classes=2):
     rows, labels = make_classification(400, 12, n_informative=6, n_classes=classes, flip_y=0.2, random_state=0)
     rows = (rows + 1000).astype(np.float32)
     pipeline = make_pipeline(MinMaxScaler(), *steps).fit(rows[:200].astype(float), labels[:200])
-    return pipeline_graph(pipeline, rows[:200]), rows, pipeline.predict_proba(rows.astype(float))
+    add, source = pipeline_graph(pipeline, rows[:200])
+    add_novelty(add, source, rows[:200])
+    return add.model, rows, pipeline.predict_proba(rows.astype(float))
 
 
 @pytest.mark.parametrize("classes", [2, 4])
@@ -37,7 +40,7 @@ def fitted(*steps, classes=2):
     [
         [LinearDiscriminantAnalysis()],
         [LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto")],
-        [CalibratedClassifierCV(SVC(), ensemble=False)],
+        [CalibratedClassifierCV(OneVsRestClassifier(SVC()), ensemble=False)],
         [KNeighborsClassifier(7)],
         [KNeighborsClassifier(7, weights="distance")],
         [PCA(5), KNeighborsClassifier(7)],
@@ -103,7 +106,10 @@ def test_traits_of_a_known_ellipse():
     patch = np.where(((x / 16) ** 2 + (y / 8) ** 2 < 1)[..., None], [20, 100, 200], 30).astype(np.uint8)
     rows = describe(np.stack([patch, patch * 0]))
     features = dict(zip(FEATURE_NAMES, rows[0], strict=True))
-    expected = {"area": np.pi / 8, "major_axis": 1, "aspect_ratio": 2, "solidity": 1, "red_200": 1, "blue_20": 1}
+    # The threshold is low enough for a faint root, so it takes in about a pixel of blur around the coat.
+    long, short = 16.8 / 32, 8.8 / 32
+    expected = {"area": np.pi * long * short, "major_axis": 2 * long, "aspect_ratio": long / short, "solidity": 1}
     assert {name: features[name] for name in expected} == pytest.approx(expected, rel=0.04)
+    assert features["red_200"] == features["blue_20"] == pytest.approx(16 * 8 / (16.8 * 8.8), rel=0.04)
     assert rows.shape == (2, 1561)
     assert np.isfinite(rows).all()

@@ -1,6 +1,6 @@
 import pytest
-from real import CHANGES, score
 
+from real import CHANGES, score
 from seedscope.core.flags import Flag
 from seedscope.workflows.germinate import score_photos
 from seedscope.workflows.settings import Settings

@@ -6,12 +6,12 @@ import pytest
 
 from conftest import plain_trial, read_rows, write_photos
 from seedscope.core.errors import InputError
+from seedscope.lots.folds import split
 from seedscope.reports.folder import write_csv
 from seedscope.workflows.germinate import germinate
 from seedscope.workflows.settings import Settings
 from seedscope_trainer.datasets.labels import read_labels
 from seedscope_trainer.datasets.seeds import load_seeds
-from seedscope_trainer.evaluation.validation import dish_folds
 
 
 def labelled_photos(folder, dishes):
@@ -47,7 +47,7 @@ def test_photos_of_one_dish_stay_in_one_fold(training):
         "004.jpg",
         "004.jpg",
     ]
-    assert [len(set(seeds.dishes[fold])) for fold in dish_folds(seeds.germinated, seeds.dishes)] == [1, 1, 1]
+    assert [len(set(seeds.dishes[fold])) for fold in split(seeds.germinated, seeds.dishes)] == [1, 1, 1]
     assert set(load_seeds([training], group_pattern=r"0(0)\d").dishes) == {"0"}
 
 

@@ -8,13 +8,13 @@ import typer
 from typer import Argument, Option
 
 from seedscope import __version__
-from seedscope.cli.output import JsonOption, OverwriteOption, make_app, print_summary, run, show_progress
+from seedscope.cli import lots
+from seedscope.cli.options import JsonOption, MmPerPxOption, OutOption, OverwriteOption
+from seedscope.cli.output import make_app, print_summary, run, show_progress
 from seedscope.core.errors import InputError
 from seedscope.core.units import duration_h
 
 app = make_app("Seedscope, an open seed-testing instrument.")
-
-OutOption = Annotated[Path, Option(metavar="DIR", help="The folder for the tables and the report.")]
 
 
 def _print_version(asked: bool) -> None:
@@ -53,7 +53,7 @@ def germinate(
     sheet: Annotated[Path | None, Option(help="A table of dishes with treatments, sowing times and counts.")] = None,
     model: Annotated[Path | None, Option(help="A model from seedscope-trainer instead of the shipped one.")] = None,
     radicle_mm: Annotated[float | None, Option(help="Count a seed once its radicle is this long.")] = None,
-    mm_per_px: Annotated[float | None, Option(help="The scale of the photos.")] = None,
+    mm_per_px: MmPerPxOption = None,
     dish_mm: Annotated[float | None, Option(help="The dish's outer diameter or longer side, for the scale.")] = None,
     seeds: Annotated[int | None, Option(help="Seeds expected in each dish. A difference is reported.")] = None,
     seed_px: Annotated[float | None, Option(help="About how many pixels a seed is across.")] = None,
@@ -95,6 +95,10 @@ def curves(
     from seedscope.workflows.curves import curves
 
     print_summary(curves(table, out, cumulative=cumulative, seeds=seeds, overwrite=overwrite), as_json=as_json)
+
+
+for command in (lots.inspect, lots.teach, lots.sheet):
+    app.command()(command)
 
 
 def _parse_region(text: str) -> tuple[int, int, int, int]:

@@ -5,16 +5,17 @@ import json
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
 from seedscope.core.errors import SeedscopeError
 
-JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
-OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results at --out.")]
-
 _SKIPPED_SHOWN = 8
+_SCORES = (
+    *("accuracy", "balanced_accuracy", "roc_area", "sensitivity", "specificity", "beta", "defect_accuracy"),
+    *("seeds", "samples", "germinated", "dishes", "not_found", "components", "removed"),
+)
 
 
 def make_app(description: str) -> typer.Typer:
@@ -48,12 +49,14 @@ def show_progress(done: int, total: int) -> None:
         print(f"Photo {done} of {total}", file=sys.stderr)
 
 
-def print_table(rows: Sequence[dict[str, Any]], columns: Sequence[str], *, digits: int = 1) -> None:
-    from seedscope.reports.germination import figure_text
+def print_table(rows: Sequence[dict[str, Any]], columns: Sequence[str], *, digits: int = 1, title: str = "") -> None:
+    from seedscope.reports.pages import figure_text
 
     if rows:
         lines = [list(columns), *([figure_text(row[column], digits) for column in columns] for row in rows)]
         widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
+        if title:
+            print(title)
         for cells in lines:
             print("  ".join(map(str.ljust, cells, widths)).rstrip())
         print()
@@ -66,6 +69,56 @@ def print_summary(summary: dict[str, Any], *, as_json: bool) -> None:
     timing = ["germination_pct", "mgt", "t50", "time_unit"]
     print_table(summary["dishes"], ["dish", "seeds", "germinated", *timing, "flags"])
     print_table(summary["treatments"], ["treatment", "dishes", *timing])
+    _print_ending(summary)
+
+
+def print_lot(summary: dict[str, Any], *, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(summary))
+        return
+    if summary["verdict"]:
+        print(f"Verdict: {summary['verdict']}")
+        print(*(f"  {one['limit']}: {one['verdict']}. {one['why']}" for one in summary["limits"]), sep="\n")
+    if grade := summary["grade"]:
+        shares = ", ".join(f"{name} {share:.0f}%" for name, share in grade["seed_shares_pct"].items())
+        name = grade["grade"] or f"withheld, since {grade['withheld']}"
+        print(f"Grade: {name}{'; defective' if grade['defective'] else ''}. Single seeds: {shares}")
+    print(f"{summary['seeds']} objects, {summary['suspects']} to look at\n")
+    columns = [
+        name
+        for name in ("pct", "low_pct", "high_pct", "corrected_pct", "weight_pct")
+        if any(row[name] for row in summary["shares"])
+    ]
+    print_table(summary["shares"], ["class", "count", *columns])
+    print_table(summary["sizes"], ["measure", "mean", "sd", "p5", "median", "p95"], digits=2)
+    print_table(
+        [weight] if (weight := summary["thousand_seed_weight"]) else [],
+        ["grams", "cv_pct"],
+        digits=3,
+        title="Thousand-seed weight",
+    )
+    _print_ending(summary)
+
+
+def print_scores(result: dict[str, Any], *, as_json: bool) -> None:
+    """Of a model that was fitted or evaluated."""
+    if as_json:
+        print(json.dumps(result))
+        return
+    if "method" in result:
+        rivals = result.get("candidates", [])
+        if "shipped" in result:
+            rivals = [*rivals, {"method": "shipped model", "features": "", **result["shipped"]}]
+        print_table(
+            rivals, [name for name in ("method", "features", *_SCORES[:3]) if rivals and name in rivals[0]], digits=3
+        )
+        print(f"Wrote {result['model']}: {result['method']} on {result['features']} features. Cross-validated:")
+    print_table([result], [name for name in _SCORES if name in result], digits=3)
+    for note in result["notes"]:
+        print(note)
+
+
+def _print_ending(summary: dict[str, Any]) -> None:
     skipped = defaultdict(list)
     for file in summary.get("skipped", []):
         skipped[file["reason"]].append(file["image"])

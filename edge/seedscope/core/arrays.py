@@ -13,5 +13,8 @@ Image: TypeAlias = NDArray[np.uint8]
 Points: TypeAlias = NDArray[Any]
 """N x 2 floats: x and y in pixels, with (0, 0) at the centre of the top left pixel."""
 
+Outlines: TypeAlias = NDArray[Any]
+"""N x K complex positions (x + iy): K points around each object, in the order that makes its area positive."""
+
 Patches: TypeAlias = NDArray[np.uint8]
 """N x side x side x 3: one square picture around each seed."""

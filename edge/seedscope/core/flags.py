@@ -27,6 +27,11 @@ class Flag(IntFlag):
     COUNT_DIFFERS = auto()
     COUNT_UNSURE = auto()
     CUT_SHORT = auto()
+    # Of dry seed
+    ODD = auto()
+    COPY = auto()
+    LIGHT_DIFFERS = auto()
+    SCALE_DIFFERS = auto()
 
     @property
     def words(self) -> list[str]:
@@ -59,9 +64,13 @@ _MEANINGS = {
     Flag.REMOVED: "The seed was taken out or lost from view. It stays in the totals.",
     Flag.FOUND_LATE: "The seed was not found in the first photo.",
     Flag.LEFT_CENSORED: "Already germinated when first seen, so its time is an upper limit.",
-    Flag.SMALL_SEEDS: "The seeds are too few pixels across to show a young radicle. Move the camera closer.",
+    Flag.SMALL_SEEDS: "The seeds are too few pixels across to show a young radicle or a spot. Move the camera closer.",
     Flag.CROWDED: "Sprouts run into other seeds, so a neighbour's root may be taken for a seed's own.",
     Flag.COUNT_DIFFERS: "The number of seeds found is not the number expected.",
     Flag.COUNT_UNSURE: "Several objects could not be told from seeds for sure. Check the outlines.",
     Flag.CUT_SHORT: "The dish could not be followed to its last photo, so the totals stop early.",
+    Flag.ODD: "Unlike a seed of this lot in size or form: a piece, a stone, straw or another seed.",
+    Flag.COPY: "The photo is a copy of another, so its seeds are not counted again.",
+    Flag.LIGHT_DIFFERS: "The tray or the seeds have another colour than in the model's training photos.",
+    Flag.SCALE_DIFFERS: "The seeds are another size, or fewer pixels across, than in the model's training photos.",
 }

@@ -3,7 +3,9 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
+from seedscope.core.errors import InputError
 from seedscope.core.units import hours_in
 
 _CLOCK = (
@@ -77,3 +79,14 @@ def _moment(parts: dict[str, str], month: str, day: str) -> datetime | None:
         return datetime.fromisoformat(moment.isoformat() + (parts["zone"] or "").upper())
     except ValueError:
         return None
+
+
+def groups_by_pattern(photos: list[Path], pattern: str) -> list[str]:
+    """The text that `pattern`, or its first group, matches in each file name."""
+    try:
+        matches = [re.search(pattern, photo.name) for photo in photos]
+    except re.error as error:
+        raise InputError(f"--group-pattern is no regular expression ({error}). Correct it.") from None
+    if not all(matches):
+        raise InputError(f"{photos[matches.index(None)]}: --group-pattern does not match this name. Correct it.")
+    return [match[min(1, match.re.groups)] for match in matches if match]

@@ -53,8 +53,11 @@ def natural_order(name: str) -> list[str | int]:
     return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", name.casefold())]
 
 
-def find_photos(sources: Iterable[Path]) -> tuple[list[Photo], list[Skipped]]:
-    """The photos among some files and folders, and every other file with the reason it is left out."""
+def find_photos(sources: Iterable[Path], *, ignore: Path | None = None) -> tuple[list[Photo], list[Skipped]]:
+    """The photos among some files and folders, and every other file with the reason it is left out.
+
+    Other files under `ignore`, such as earlier results, go unmentioned.
+    """
     sources = [source.absolute() for source in sources]
     for source in sources:
         if not source.exists():
@@ -76,7 +79,7 @@ def find_photos(sources: Iterable[Path]) -> tuple[list[Photo], list[Skipped]]:
             skipped.append(Skipped(name, "thumbnail"))
         else:
             photos.append(Photo(path, name))
-    return photos, skipped
+    return photos, [s for s in skipped if not (ignore and (root / s.name).is_relative_to(ignore.absolute()))]
 
 
 def common_folder(sources: list[Path]) -> Path:
@@ -85,15 +88,25 @@ def common_folder(sources: list[Path]) -> Path:
     return next(up for up in [folders[0], *folders[0].parents] if all(f.is_relative_to(up) for f in folders))
 
 
-def read_photo(path: Path) -> Image:
+def read_photo(path: Path, *, min_side_px: int = MIN_SIDE_PX) -> Image:
     """Decode a photo, or raise `PhotoError` if any part of it is missing."""
+    return _to_bgr(_decode(path, min_side_px))
+
+
+def read_levels(path: Path) -> Array:
+    """Decode a picture of one channel, with the numbers that the file holds."""
+    pixels = _decode(path, MIN_SIDE_PX)
+    return pixels if pixels.ndim == 2 else np.asarray(cv2.cvtColor(pixels[..., :3], cv2.COLOR_BGR2GRAY))
+
+
+def _decode(path: Path, min_side_px: int) -> Array:
     with _opened(path) as header:
         if header.width * header.height > MAX_PIXELS or path.stat().st_size > MAX_BYTES:
             raise PhotoError(f"over the limit of {MAX_PIXELS // 10**6} megapixels or {MAX_BYTES // 10**9} GB")
-        if min(header.size) < MIN_SIDE_PX:
-            raise PhotoError(f"under {MIN_SIDE_PX} pixels on a side")
+        if min(header.size) < min_side_px:
+            raise PhotoError(f"under {min_side_px} pixels on a side")
         if header.format == "HEIF":
-            return _to_bgr(cv2.cvtColor(np.asarray(header.convert("RGBA")), cv2.COLOR_RGBA2BGRA))
+            return np.asarray(cv2.cvtColor(np.asarray(header.convert("RGBA")), cv2.COLOR_RGBA2BGRA))
         data = path.read_bytes()
         if header.format in ("JPEG", "MPO"):
             return _upright(_decode_jpeg(data), header)
@@ -101,7 +114,7 @@ def read_photo(path: Path) -> Image:
         if pixels is None:
             raise PhotoError("damaged: the picture cannot be decoded")
         # OpenCV turns a TIFF upright itself.
-        return _to_bgr(pixels) if header.format == "TIFF" else _upright(_to_bgr(pixels), header)
+        return np.asarray(pixels) if header.format == "TIFF" else _upright(pixels, header)
 
 
 def taken_at(path: Path) -> datetime | None:
@@ -146,7 +159,7 @@ def _decode_jpeg(data: bytes) -> Image:
         return np.asarray(cv2.cvtColor(np.asarray(picture.convert("RGB")), cv2.COLOR_RGB2BGR))
 
 
-def _upright(image: Image, header: PIL.Image.Image) -> Image:
+def _upright(image: Array, header: PIL.Image.Image) -> Array:
     orientation = header.getexif().get(Base.Orientation) if "exif" in header.info else None
     if orientation in (5, 6, 7, 8):
         image = cv2.transpose(image)

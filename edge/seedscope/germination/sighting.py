@@ -12,15 +12,11 @@ from seedscope.vision import quality
 from seedscope.vision.patches import cut_patches
 from seedscope.vision.pyramid import Pyramid
 from seedscope.vision.radicles import trace_radicles
-from seedscope.vision.search import Mapper, View, find_seeds
+from seedscope.vision.search import MAX_SEEDS, Mapper, View, find_seeds
 from seedscope.vision.seeds import Seeds, outlines
-
-MAX_SEEDS = 10_000
 
 _SMALL_PX = 9
 """Under this diameter, a young radicle is less than about a pixel wide."""
-_BLURRED_EDGE = 0.33
-"""In seed lengths. A softer edge hides a radicle that has just come out."""
 _CLUMP_AREA = 1.8
 _CONFIDENT = 0.8
 _UNSURE_SHARE = 0.15
@@ -86,7 +82,7 @@ def sight(
         Flag.DARK: quality.is_dark(window),
         Flag.GLARE: sure.any() and seed_tests[Flag.GLARE][sure].mean() > 0.5,
         Flag.NO_SEEDS: not sure.any(),
-        Flag.BLURRED: edge > _BLURRED_EDGE,
+        Flag.BLURRED: edge > quality.BLURRED_EDGE,
         Flag.SMALL_SEEDS: sure.any() and view.diameter_px / view.zoom < _SMALL_PX,
         Flag.COUNT_UNSURE: doubtful.sum() > max(1, _UNSURE_SHARE * sure.sum()),
         Flag.CROWDED: (met[sure] > 0).sum() > max(2, _CROWDED_SHARE * sure.sum()),

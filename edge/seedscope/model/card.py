@@ -14,6 +14,7 @@ CARD_FORMAT = 1
 
 GERMINATION = "germination"
 SEED_MAPS = "seed-maps"
+DRY_SEED = "dry-seed"
 GERMINATION_CLASSES = ["not germinated", "germinated"]
 
 
@@ -32,7 +33,9 @@ class Card:
     lights: list[str] = field(default_factory=list)
     """The light channels it needs. Empty for ordinary colour or grey photos."""
     mm_per_px: float | None = None
-    """The scale it needs. None for a model that works at any scale."""
+    """The scale of its training photos, if it was known."""
+    details: dict[str, Any] = field(default_factory=dict)
+    """What only models of this task have."""
     validation: dict[str, Any] = field(default_factory=dict)
     check_input: dict[str, Any] = field(default_factory=dict)
     check_output: dict[str, Any] = field(default_factory=dict)

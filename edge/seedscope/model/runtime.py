@@ -32,9 +32,9 @@ def open_session(content: bytes) -> onnxruntime.InferenceSession:
 
 
 class Model:
-    """A checked model for one task. Its graph has one input, and an output named `probabilities`."""
+    """A checked model for a task, or for any. Its graph has one input, and an output named `probabilities`."""
 
-    def __init__(self, path: Path, *, task: str) -> None:
+    def __init__(self, path: Path, *, task: str | None) -> None:
         try:
             if path.stat().st_size > MAX_BYTES:
                 raise ModelError(f"{path}: over the limit of {MAX_BYTES // 10**6} MB. Fit a smaller model.")
@@ -59,7 +59,7 @@ class Model:
     def run(self, batch: Array, *outputs: str) -> list[Array]:
         return list(self._session.run(outputs, {self._input: batch}))
 
-    def _read_card(self, task: str) -> Card:
+    def _read_card(self, task: str | None) -> Card:
         text = self._session.get_modelmeta().custom_metadata_map.get(CARD_KEY)
         if text is None:
             raise ModelError(f"{self.path}: it has no Seedscope card. Make models with `seedscope-trainer fit`.")
@@ -67,6 +67,6 @@ class Model:
         if fields["format"] > CARD_FORMAT or fields["feature_version"] > FEATURE_VERSION:
             raise ModelError(f"{self.path}: made by a newer Seedscope. Upgrade this one.")
         card = Card(**fields)
-        if card.task != task:
+        if task and card.task != task:
             raise ModelError(f"{self.path}: it is a model for {card.task}, not for {task}. Choose another.")
         return card

@@ -22,11 +22,15 @@ RESULT_FILES = (
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
+def refuse_existing(paths: Iterable[Path], *, overwrite: bool) -> None:
+    if not overwrite and (taken := next((path for path in paths if path.exists()), None)):
+        raise InputError(f"{taken} exists already. Choose another --out, or add --overwrite to replace it.")
+
+
 @contextmanager
 def result_folder(out: Path, *, overwrite: bool, replaces: tuple[str, ...] = RESULT_FILES) -> Iterator[Path]:
     """A folder to write in. Its files take the place of `replaces` in `out` once the block ends well."""
-    if not overwrite and (taken := next((out / name for name in replaces if (out / name).exists()), None)):
-        raise InputError(f"{taken} exists already. Choose another --out, or add --overwrite to replace it.")
+    refuse_existing((out / name for name in replaces), overwrite=overwrite)
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=out) as draft:
         yield Path(draft)

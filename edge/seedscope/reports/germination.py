@@ -1,21 +1,18 @@
 """The files of a germination run or of a count table."""
 
-import base64
 import json
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
-from seedscope import __version__
 from seedscope.core.flags import Flag
 from seedscope.files.counts import CountTable
 from seedscope.germination.curves import Curve, by_treatment, dish_band, treatment_band
 from seedscope.germination.results import Run
 from seedscope.reports import charts, rows
 from seedscope.reports.folder import write_csv
+from seedscope.reports.pages import render
 from seedscope.reports.pictures import THUMB_PX
 from seedscope.reports.rows import Row
 
@@ -82,23 +79,5 @@ def _charts(curves: Iterable[Curve], time_unit: str, *, pooled: bool) -> list[ch
     return made
 
 
-def figure_text(value: object, digits: int = 1) -> str:
-    """A figure for people to read; a dash for one that the data cannot give."""
-    return "-" if value is None else f"{value:.{digits}f}" if isinstance(value, float) else str(value)
-
-
 def _render(template: str, folder: Path, **values: object) -> None:
-    pages = jinja2.Environment(
-        loader=jinja2.PackageLoader("seedscope.reports"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    pages.globals.update(charts=_charts, version=__version__, WIDTH=charts.WIDTH, HEIGHT=charts.HEIGHT, THUMB=THUMB_PX)
-    pages.filters.update(
-        figure=figure_text,
-        points=charts.points_text,
-        jpeg=lambda data: "data:image/jpeg;base64," + base64.b64encode(data).decode(),
-    )
-    pages.get_template(template).stream(**values).dump(str(folder / "report.html"), encoding="utf-8")
+    render(template, folder / "report.html", helpers={"charts": _charts, "THUMB": THUMB_PX}, **values)

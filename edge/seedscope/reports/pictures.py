@@ -1,4 +1,4 @@
-"""The pictures of a report: each dish, and a filmstrip of each seed."""
+"""The pictures of a report: each dish or tray, a filmstrip of each seed, and each suspect."""
 
 import tempfile
 from collections import defaultdict
@@ -6,7 +6,8 @@ from collections import defaultdict
 import cv2
 import numpy as np
 
-from seedscope.core.arrays import Image
+from seedscope.core.arrays import Array, Image
+from seedscope.features.dry import Measures
 from seedscope.germination.calls import Calls
 from seedscope.germination.following import Followed
 from seedscope.germination.history import History
@@ -19,6 +20,8 @@ from seedscope.vision.pyramid import Pyramid
 THUMB_PX = 64
 _THUMB_SPAN = 1.1
 """Relative to a scored patch: a little more room, to show where a root comes from."""
+_SUSPECT_PX = 128
+_SUSPECT_SPAN = 0.65
 _PER_ROW = 32
 _STRIP_LENGTH = 7
 _OVERLAY_PX = 1400
@@ -38,6 +41,20 @@ def contact_sheet(sighting: Sighting) -> bytes:
     sheet = np.zeros((max(-(-len(seeds) // across), 1) * across, THUMB_PX, THUMB_PX, 3), np.uint8)
     sheet[: len(thumbs)] = thumbs
     return _jpeg(sheet.reshape(-1, across, THUMB_PX, THUMB_PX, 3).swapaxes(1, 2).reshape(-1, across * THUMB_PX, 3))
+
+
+def seed_thumbs(photo: Pyramid, measures: Measures, chosen: Array) -> dict[int, bytes]:
+    """A JPEG of each chosen object, at one scale unless it would not fit."""
+    if not len(chosen):
+        return {}
+    lengths = np.maximum(measures["length_px"][chosen], np.median(measures["length_px"])) * _SUSPECT_SPAN
+    centres = np.column_stack([measures["x_px"], measures["y_px"]])[chosen]
+    thumbs = cut_patches(photo, centres, lengths, np.zeros(len(chosen)), side_px=_SUSPECT_PX)
+    return dict(zip(chosen.tolist(), map(_jpeg, thumbs), strict=True))
+
+
+def whole_picture(photo: Pyramid) -> bytes:
+    return _jpeg(photo.within(_OVERLAY_PX))
 
 
 class Spool:
@@ -87,5 +104,5 @@ def overlay(dish: Followed, history: History) -> Overlay:
         start, end = np.clip([rim.min(axis=0) - margin, rim.max(axis=0) + margin], 0, end).astype(int)
     window = dish.sighting.photo[0][start[1] : end[1], start[0] : end[0]]
     left, top, wide, high = map(int, (*start, *(end - start)))
-    jpeg = _jpeg(Pyramid(window).within(_OVERLAY_PX))
+    jpeg = whole_picture(Pyramid(window))
     return Overlay(row, jpeg, (left, top, wide, high), rim, dict(zip(seen.tolist(), outlines, strict=True)))

@@ -15,11 +15,24 @@ from seedscope.simulation.species import Species
 DRY_H = 100.0
 """Any time will do for seed that never germinates; by this one it has its full size."""
 
-_SETTLING_STEPS = 45
 
+def pour(
+    rng: Generator,
+    scene: Scene,
+    plants: list[Plant],
+    *,
+    middle: Array,
+    reach_px: Array,
+    pull: float = 0,
+    room: float = 1.07,
+    aligned: bool = False,
+    steps: int = 45,
+) -> None:
+    """Drop seeds within `reach_px` of `middle` and jostle them apart.
 
-def pour(rng: Generator, scene: Scene, plants: list[Plant], *, middle: Array, reach_px: Array, pull: float = 0) -> None:
-    """Drop seeds within `reach_px` of `middle` and jostle them apart. `pull` draws them into a heap."""
+    `pull` draws them into a heap, `room` under 1 lets their edges overlap, and `aligned` lays them side by side.
+    Fewer `steps` leave more of them partly on top of each other.
+    """
     if not plants:
         return
     # Each seed is a row of discs along its axis.
@@ -31,11 +44,13 @@ def pour(rng: Generator, scene: Scene, plants: list[Plant], *, middle: Array, re
         places = np.linspace(tail + width * 0.4, tip - width * 0.4, max(2, round(1.6 * (tip - tail) / width)))
         owners += [number] * len(places)
         along += list(places)
-        radii += [np.hypot(outline[:, 0] - place, outline[:, 1]).min() * 1.07 for place in places]
+        radii += [np.hypot(outline[:, 0] - place, outline[:, 1]).min() * room for place in places]
     owner, offset, radius = np.array(owners), np.array(along), np.array(radii)
     centres = (middle + rng.uniform(-1, 1, (len(plants), 2)) * reach_px) @ [1, 1j]
     angles, inertia = rng.uniform(0, 2 * np.pi, len(plants)), np.bincount(owner, offset**2 + radius**2)
-    for step in range(_SETTLING_STEPS):
+    if aligned:
+        angles = angles[0] + np.pi * rng.integers(2, size=len(plants))
+    for step in range(steps):
         arms = offset * np.exp(1j * angles[owner])
         discs = centres[owner] + arms
         one, other = (
@@ -47,9 +62,7 @@ def pour(rng: Generator, scene: Scene, plants: list[Plant], *, middle: Array, re
         np.add.at(force, np.append(one, other), np.append(pushes, -pushes))
         shove = np.zeros(len(plants), complex)
         np.add.at(shove, owner, force)
-        centres += 0.6 * shove / np.bincount(owner) + (middle @ [1, 1j] - centres) * pull * (
-            step < _SETTLING_STEPS * 0.6
-        )
+        centres += 0.6 * shove / np.bincount(owner) + (middle @ [1, 1j] - centres) * pull * (step < steps * 0.6)
         angles += 0.8 * np.bincount(owner, (force * arms.conj()).imag) / inertia
     for plant, centre, angle in zip(plants, centres, angles, strict=True):
         plant.centre, plant.angle = np.array([centre.real, centre.imag]), angle
@@ -79,6 +92,19 @@ def dry_scene(rng: Generator, shape: tuple[int, int], *, diameter_px: float) -> 
     if kind == "backlit":
         scene.lamp = replace(scene.lamp, relief=rng.uniform(0, 0.1), shadow=rng.uniform(0, 0.3), shadow_reach=0.01)
     return scene, species
+
+
+def admixture(rng: Generator, scene: Scene, species: Species, *, diameter_px: float) -> Plant:
+    """Something else in a lot of `species`: a broken piece, or another seed or a stone that shows on the tray."""
+    if rng.random() < 0.35:
+        piece = replace(species, aspect=rng.uniform(1, 1.6), roughness=0.09, squareness=0.8, awn=0)
+        return Plant(rng, piece, diameter_px=diameter_px * rng.uniform(0.5, 0.75))
+    other, ground = Species.random(rng), np.median(scene.stage[::8, ::8], axis=(0, 1))
+    while np.abs(other.colour - ground).max() < 0.2:
+        other = Species.random(rng)
+    if rng.random() < 0.4:
+        other = replace(other, roughness=rng.uniform(0.04, 0.09), squareness=0.75, awn=0)
+    return Plant(rng, other, diameter_px=diameter_px * spread(rng, 0.55, 1.9))
 
 
 def add_disc(scene: Scene, centre: Array, *, diameter_px: float, colour: Array) -> None:

@@ -10,6 +10,8 @@ PATCH_PX = 64
 PATCH_SPAN = 2.0
 """Side of a patch in seed lengths: room for half a length of radicle in any direction."""
 
+_TO_CORNER = np.array([0, 0, 0.5])
+
 
 def cut_patches(
     photo: Pyramid, centres: Points, lengths_px: Array, angles: Array, *, side_px: int = PATCH_PX
@@ -18,15 +20,18 @@ def cut_patches(
 
     Past the photo's edge, the edge's colour continues.
     """
-    patches = np.empty((len(centres), side_px, side_px, 3), np.uint8)
     steps = lengths_px * PATCH_SPAN / side_px
-    levels = photo.level_for(steps)
-    shrink = 0.5**levels
-    cos, sin = steps * shrink * np.cos(angles), steps * shrink * np.sin(angles)
-    x, y = ((centres + 0.5) * shrink[:, None] - 0.5).T
-    half = (side_px - 1) / 2
-    to_photo = np.column_stack([cos, -sin, x - (cos - sin) * half, sin, cos, y - (sin + cos) * half]).reshape(-1, 2, 3)
-    for patch, level, matrix in zip(patches, levels, to_photo, strict=True):
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    cos, sin, (x, y), half = steps * np.cos(angles), steps * np.sin(angles), centres.T, (side_px - 1) / 2
+    to_photo = np.column_stack([cos, -sin, x - (cos - sin) * half, sin, cos, y - (sin + cos) * half])
+    return warp_patches(photo, to_photo.reshape(-1, 2, 3), side_px=side_px)
+
+
+def warp_patches(photo: Pyramid, to_photo: Array, *, side_px: int) -> Array:
+    """Cut a square patch for each affine transform (N x 2 x 3) from its pixels to the photo's."""
+    patches = np.empty((len(to_photo), side_px, side_px, *photo[0].shape[2:]), photo[0].dtype)
+    levels = photo.level_for(np.sqrt(np.abs(np.linalg.det(to_photo[..., :2]))))
+    to_level = (to_photo + _TO_CORNER) * 0.5 ** levels[:, None, None] - _TO_CORNER
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    for patch, level, matrix in zip(patches, levels.tolist(), to_level, strict=True):
         cv2.warpAffine(photo[level], matrix, (side_px, side_px), patch, flags, cv2.BORDER_REPLICATE)
     return patches

@@ -6,6 +6,9 @@ import numpy as np
 from seedscope.core.arrays import Array, Image, Patches
 from seedscope.vision.patches import PATCH_PX
 
+BLURRED_EDGE = 0.33
+"""In seed lengths. A softer edge hides a spot, or a radicle that has just come out."""
+
 _DARK_LEVEL = 28
 """Below this grey level a seed spans too few levels to show a radicle above the noise."""
 _CLIPPED_LEVEL = 250

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from seedscope.core.arrays import Array, Image, Points
+from seedscope.vision.edges import xy
 
 _POINTS = 96
 _SUPPORT = 0.7
@@ -43,7 +44,7 @@ class Ellipse:
         turn = np.exp(2j * np.pi * np.arange(_POINTS) / _POINTS)
         (wide, high), tilt = self.size, np.exp(1j * np.radians(self.degrees))
         normals = (turn.real * high + 1j * turn.imag * wide) * tilt
-        return _xy((turn.real * wide + 1j * turn.imag * high) / 2 * tilt) + self.centre, _xy(normals / np.abs(normals))
+        return xy((turn.real * wide + 1j * turn.imag * high) / 2 * tilt) + self.centre, xy(normals / np.abs(normals))
 
     def refit(self, points: Points, trusted: Array) -> "Ellipse":
         return Ellipse(*cv2.fitEllipse(points[trusted]))
@@ -67,8 +68,8 @@ class Quadrilateral:
 
     def trace(self) -> tuple[Points, Points]:
         sides = self._sides
-        points = self.outline[:, None] + _xy(sides)[:, None] * _ALONG_SIDE
-        return points.reshape(-1, 2), np.repeat(_xy(1j * sides / np.abs(sides)), len(_ALONG_SIDE), axis=0)
+        points = self.outline[:, None] + xy(sides)[:, None] * _ALONG_SIDE
+        return points.reshape(-1, 2), np.repeat(xy(1j * sides / np.abs(sides)), len(_ALONG_SIDE), axis=0)
 
     def refit(self, points: Points, trusted: Array) -> "Quadrilateral":
         lines = []
@@ -97,10 +98,6 @@ def find_rims(image: Image, centres: Points, *, least_px: float) -> list[Rim]:
     }
     fitted = (edges.fit(rim, least_px) for rim in proposals.values())
     return [rim for rim in fitted if rim and rim.width_px >= least_px]
-
-
-def _xy(points: Array) -> Points:
-    return np.stack([points.real, points.imag], axis=-1)
 
 
 def _from_contours(edges: Array, least_px: float) -> list[Rim]:
@@ -193,7 +190,7 @@ class _Edges:
             reaches.append(laid.real.max() + straight.argmax())
         right, down, left, up = reaches
         corners = np.array([right + 1j * down, -left + 1j * down, -left - 1j * up, right - 1j * up])
-        return Quadrilateral(_xy(corners * tilt + seeds.mean()))
+        return Quadrilateral(xy(corners * tilt + seeds.mean()))
 
     def _near(self, rim: Rim, reach_px: float) -> tuple[Points, Array, float]:
         """For each point of a shape, the nearest edge that runs the same way; and the share that have one."""

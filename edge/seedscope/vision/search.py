@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from seedscope.core.arrays import Array
+from seedscope.core.arrays import Array, Image
 from seedscope.vision.light import even_out
 from seedscope.vision.pyramid import Pyramid
 from seedscope.vision.seeds import SURE, Seeds, segment
@@ -14,6 +14,7 @@ from seedscope.vision.seeds import SURE, Seeds, segment
 Mapper: TypeAlias = Callable[[Array], Array]
 """From an evened-out picture to maps of body, core and sprout."""
 
+MAX_SEEDS = 10_000
 WORKING_DIAMETER_PX = 15.0
 """The seed diameter at which the maps are best."""
 
@@ -33,6 +34,7 @@ _SIZE_RANGE = 1.9
 class View:
     """The seeds in a photo, at the zoom that they were mapped at."""
 
+    picture: Image
     seeds: Seeds
     labels: Array
     sprouts: Array
@@ -72,14 +74,19 @@ class View:
 
 
 def find_seeds(photo: Pyramid, mapper: Mapper, *, diameter_px: float | None = None) -> View:
-    """Find the seeds in a photo. `diameter_px` is where to look first; a wrong guess only costs time."""
-    view = (
-        None if diameter_px is None else _focus(photo, mapper, _view(photo, mapper, WORKING_DIAMETER_PX / diameter_px))
-    )
-    if view is None or view.support < 1:
-        view = _search(photo, mapper)
+    """Find the seeds of one lot. Whatever is far from their size is not taken for sure."""
+    view = find_objects(photo, mapper, diameter_px=diameter_px)
     odd_size = np.where(view.typical, 1, SURE * 0.9)
     return replace(view, seeds=replace(view.seeds, confidence=np.minimum(view.seeds.confidence, odd_size)))
+
+
+def find_objects(photo: Pyramid, mapper: Mapper, *, diameter_px: float | None = None) -> View:
+    """Find what looks like a seed. `diameter_px` is where to look first; a wrong guess only costs time."""
+    if diameter_px is not None:
+        view = _focus(photo, mapper, _view(photo, mapper, WORKING_DIAMETER_PX / diameter_px))
+        if view.support >= 1:
+            return view
+    return _search(photo, mapper)
 
 
 def _search(photo: Pyramid, mapper: Mapper) -> View:
@@ -123,4 +130,4 @@ def _limited(photo: Pyramid, zoom: float) -> float:
 def _view(photo: Pyramid, mapper: Mapper, zoom: float) -> View:
     small = photo.zoomed(_limited(photo, zoom))
     body, core, sprouts = mapper(even_out(small))
-    return View(*segment(body, core), sprouts, np.divide(photo.size, small.shape[1::-1]))
+    return View(small, *segment(body, core), sprouts, np.divide(photo.size, small.shape[1::-1]))

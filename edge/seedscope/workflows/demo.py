@@ -10,7 +10,8 @@ from seedscope.core.errors import InputError
 from seedscope.core.parallel import ordered_map
 from seedscope.reports.folder import write_csv
 from seedscope.simulation.trial import Trial
-from seedscope.workflows.germinate import Progress, germinate
+from seedscope.workflows.germinate import germinate
+from seedscope.workflows.notes import Progress
 from seedscope.workflows.settings import Settings
 
 _TREATMENTS = ("control", "control", "control", "primed", "primed", "primed")

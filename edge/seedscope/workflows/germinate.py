@@ -1,7 +1,6 @@
 """From photos of dishes to germination results and their files."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import asdict
+from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -15,17 +14,12 @@ from seedscope.files.series import Series, group_photos, time_series
 from seedscope.files.sheet import SheetRow, read_sheet
 from seedscope.germination.results import DishResult, PhotoResult, Run
 from seedscope.model.finder import shipped_mapper
-from seedscope.model.runtime import Model
 from seedscope.model.scorer import Scorer, shipped_scorer
 from seedscope.reports.folder import result_folder
 from seedscope.reports.germination import write_run
+from seedscope.workflows.notes import Progress, identity, notes_on, recorded
 from seedscope.workflows.series import SeriesScorer
 from seedscope.workflows.settings import Settings
-
-Progress = Callable[[int, int], None]
-"""Told how many photos are done, and of how many."""
-
-_NAMED_IN_A_NOTE = 5
 
 
 def germinate(
@@ -50,9 +44,8 @@ def score_photos(
     """Score photos without writing anything. Files under `ignore` that are not photos go unmentioned."""
     scorer = Scorer(settings.model) if settings.model else shipped_scorer()
     sheet = read_sheet(settings.sheet) if settings.sheet else {}
-    photos, skipped = find_photos(sources)
+    photos, skipped = find_photos(sources, ignore=ignore)
     root = common_folder(sources)
-    skipped = [file for file in skipped if not (ignore and (root / file.name).is_relative_to(ignore.absolute()))]
     groups = {p.name: [p] for p in photos} if settings.stills else group_photos(photos, root_name=root.resolve().name)
     series = []
     for name, members in groups.items():
@@ -75,19 +68,12 @@ def score_photos(
         "seedscope": __version__,
         "photos": str(root),
         "criterion": f"a radicle of {settings.radicle_mm:g} mm" if settings.radicle_mm else "visible emergence",
-        "settings": {
-            k: v if isinstance(v, int | float | tuple | None) else str(v) for k, v in asdict(settings).items()
-        },
-        "models": {"finder": _identity(mapper.model), "scorer": _identity(scorer.model)},
+        "settings": recorded(settings),
+        "models": {"finder": identity(mapper.model), "scorer": identity(scorer.model)},
         "times_from": {one.name: one.time_source for one in series},
     }
     notes = [*_notes(settings, series, dishes, files, sheet), *(note for result in results for note in result.notes)]
     return Run(dishes, files, notes, provenance)
-
-
-def _identity(model: Model) -> dict[str, str]:
-    card = model.card
-    return {"file": model.path.name, "sha256": model.sha256, "method": card.method, "training_data": card.training_data}
 
 
 def _notes(
@@ -118,9 +104,4 @@ def _notes(
         "The sheet has no row for": [dish.name for dish in dishes if sheet and dish.sheet_name is None],
         "No dish was found for the sheet's rows": [row.dish for row in sheet.values() if row.dish not in used],
     }
-    return [f"{finding}: {_some(names)}." for finding, names in findings.items() if names]
-
-
-def _some(names: list[str]) -> str:
-    more = len(names) - _NAMED_IN_A_NOTE
-    return ", ".join(names[:_NAMED_IN_A_NOTE]) + (f" and {more} more" if more > 0 else "")
+    return notes_on(findings)

@@ -8,6 +8,12 @@ from pathlib import Path
 from seedscope.core.errors import InputError
 
 
+def check_positive(options: object, *names: str) -> None:
+    for name in names:
+        if (value := getattr(options, name)) is not None and not 0 < value < math.inf:
+            raise InputError(f"--{name.removesuffix('_h').replace('_', '-')} is {value}. Give a number above 0.")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     stills: bool = False
@@ -27,9 +33,7 @@ class Settings:
     """Left, top, width and height in pixels."""
 
     def __post_init__(self) -> None:
-        for name in ("interval_h", "radicle_mm", "mm_per_px", "dish_mm", "seeds", "seed_px"):
-            if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
-                raise InputError(f"--{name.removesuffix('_h').replace('_', '-')} is {value}. Give a number above 0.")
+        check_positive(self, "interval_h", "radicle_mm", "mm_per_px", "dish_mm", "seeds", "seed_px")
         if self.mm_per_px and self.dish_mm:
             raise InputError("--mm-per-px and --dish-mm both set the scale. Give one of them.")
         if self.radicle_mm and not (self.mm_per_px or self.dish_mm):

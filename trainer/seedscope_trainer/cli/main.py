@@ -1,53 +1,83 @@
 """The `seedscope-trainer` command."""
 
-import json
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
-from seedscope.cli.output import JsonOption, OverwriteOption, make_app, print_table, run
-from seedscope.core.errors import InputError, SeedscopeError
+from seedscope.cli import options
+from seedscope.cli.output import make_app, print_scores, run
+from seedscope.core.errors import SeedscopeError
 
 app = make_app("Fit and evaluate models for Seedscope.")
 
-DataArgument = Annotated[list[Path], Argument(help="Folders of labelled photos, or label tables.")]
-TargetOption = Annotated[str | None, Option(metavar="CLASS", help="The VOC or YOLO class of germinated seeds.")]
-
-_SCORES = ["accuracy", "balanced_accuracy", "roc_area"]
+DataArgument = Annotated[
+    list[Path], Argument(help="Labelled photos of dishes, a folder of dry seed per class, or photos of good seed.")
+]
+TargetOption = Annotated[
+    str | None, Option(metavar="CLASS", help="The good class for simca, or the VOC or YOLO class of germinated seeds.")
+]
 
 
 @app.command()
 def fit(
     data: DataArgument,
-    out: Annotated[Path, Option(metavar="FILE", help="The ONNX model to write.")],
-    method: Annotated[str | None, Option(help="lda, svm or knn. [default: the best]")] = None,
-    features: Annotated[
-        str | None, Option(help="embedding, classical, traits, histograms or components. [default: the best]")
+    out: options.ModelOutOption,
+    method: Annotated[
+        str | None, Option(help="lda, svm, knn, simca or grade. [default: the best of the first three]")
     ] = None,
+    features: Annotated[
+        str | None, Option(help="For germination: embedding, classical, traits, histograms or components.")
+    ] = None,
+    preset: Annotated[str | None, Option(help="For dry seed: rich or paper. [default: rich]")] = None,
     target: TargetOption = None,
     group: Annotated[str | None, Option(metavar="COL", help="The label table's column that names dishes.")] = None,
-    group_pattern: Annotated[str | None, Option(metavar="REGEX", help="Finds the dish in a photo's name.")] = None,
-    credit: Annotated[str, Option(help="Who made the data, for the model's card.")] = "",
-    overwrite: OverwriteOption = False,
-    as_json: JsonOption = False,
+    group_pattern: options.GroupPatternOption = None,
+    crops: options.CropsOption = None,
+    seed_px: options.SeedPxOption = None,
+    mm_per_px: options.MmPerPxOption = None,
+    reference_mm: options.ReferenceOption = None,
+    sheet_mm: options.SheetMmOption = None,
+    height_mm: options.HeightOption = None,
+    components: Annotated[int | None, Option(help="simca: the number of principal components.")] = None,
+    alpha: Annotated[float | None, Option(help="simca: the share of good seed to reject.")] = None,
+    gamma: Annotated[float | None, Option(help="simca: the chance of calling any good seed an outlier.")] = None,
+    robust: Annotated[bool | None, Option("--robust/--classic", help="simca: how distances are estimated.")] = None,
+    remove_outliers: Annotated[bool | None, Option(help="simca: drop outliers and fit again.")] = None,
+    plot: Annotated[Path | None, Option(metavar="FILE", help="simca: write the acceptance plot as HTML.")] = None,
+    credit: options.CreditOption = "",
+    overwrite: options.OverwriteOption = False,
+    as_json: options.JsonOption = False,
 ) -> None:
-    """Fit a germination model to your own labels, validated on held-out dishes."""
+    """Fit a model to your own labels, and cross-validate it."""
     _require_extra()
-    from seedscope_trainer.datasets.seeds import load_seeds
-    from seedscope_trainer.methods.classifiers import candidates
-    from seedscope_trainer.workflows.germination import fit
+    from seedscope.workflows.trays import Scale
+    from seedscope_trainer.workflows.jobs import Data, fit
 
-    if out.exists() and not overwrite:
-        raise InputError(f"{out} exists already. Choose another --out, or add --overwrite to replace it.")
-    choices = candidates(method, features)
-    result = fit(load_seeds(data, target=target, group=group, group_pattern=group_pattern), out, choices, credit=credit)
-    if not as_json:
-        shipped = {"method": "shipped model", "features": "", **result["shipped"]}
-        print_table([*result["candidates"], shipped], ["method", "features", *_SCORES], digits=3)
-        print(f"Wrote {out}: {result['method']} on {result['features']}. On held-out dishes:")
-    _print(result, as_json=as_json)
+    scale = Scale(mm_per_px=mm_per_px, reference_mm=reference_mm, sheet_mm=sheet_mm, height_mm=height_mm)
+    simca = {
+        "components": components,
+        "alpha": alpha,
+        "gamma": gamma,
+        "robust": robust,
+        "remove_outliers": remove_outliers,
+    }
+    source = Data(
+        data, target=target, group=group, group_pattern=group_pattern, crops=crops, seed_px=seed_px, scale=scale
+    )
+    result = fit(
+        source,
+        out,
+        method=method,
+        features=features,
+        preset=preset,
+        credit=credit,
+        overwrite=overwrite,
+        plot=plot,
+        **simca,
+    )
+    print_scores(result, as_json=as_json)
 
 
 @app.command()
@@ -55,27 +85,25 @@ def evaluate(
     model: Annotated[Path, Argument(help="An ONNX model.")],
     data: DataArgument,
     target: TargetOption = None,
-    as_json: JsonOption = False,
+    crops: options.CropsOption = None,
+    seed_px: options.SeedPxOption = None,
+    mm_per_px: options.MmPerPxOption = None,
+    reference_mm: options.ReferenceOption = None,
+    sheet_mm: options.SheetMmOption = None,
+    height_mm: options.HeightOption = None,
+    as_json: options.JsonOption = False,
 ) -> None:
-    """Score a model on labelled photos."""
+    """Score a model on labelled data."""
     _require_extra()
-    from seedscope_trainer.datasets.seeds import load_seeds
-    from seedscope_trainer.workflows.germination import evaluate
+    from seedscope.workflows.trays import Scale
+    from seedscope_trainer.workflows.jobs import Data, evaluate
 
-    _print(evaluate(model, load_seeds(data, target=target)), as_json=as_json)
-
-
-def _print(result: dict[str, Any], *, as_json: bool) -> None:
-    if as_json:
-        print(json.dumps(result))
-        return
-    print_table([result], [*_SCORES, "seeds", "germinated", "dishes", "not_found"], digits=3)
-    for note in result["notes"]:
-        print(note)
+    scale = Scale(mm_per_px=mm_per_px, reference_mm=reference_mm, sheet_mm=sheet_mm, height_mm=height_mm)
+    print_scores(evaluate(model, Data(data, target=target, crops=crops, seed_px=seed_px, scale=scale)), as_json=as_json)
 
 
 def _require_extra() -> None:
-    if not all(map(find_spec, ("sklearn", "skl2onnx", "onnx", "yaml"))):
+    if not all(map(find_spec, ("sklearn", "skl2onnx", "yaml"))):
         raise SeedscopeError(
             "The trainer's libraries are missing. In Seedscope's folder, run: pip install '.[trainer]'"
         )

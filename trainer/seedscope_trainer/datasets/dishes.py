@@ -1,11 +1,9 @@
 """Telling which labelled photos show the same dish, so that no dish is tested on after being trained on."""
 
-import re
 from pathlib import Path
 
 import numpy as np
 
-from seedscope.core.errors import InputError
 from seedscope.files.photos import Photo
 from seedscope.files.series import group_photos
 from seedscope.vision.alignment import align
@@ -13,17 +11,6 @@ from seedscope.vision.seeds import Seeds
 
 _COMPARED = 30
 """Each photo is compared with this many of the latest dishes, which keeps the cost linear."""
-
-
-def dishes_by_pattern(photos: list[Path], pattern: str) -> list[str]:
-    """The text that `pattern`, or its first group, matches in each file name."""
-    try:
-        matches = [re.search(pattern, photo.name) for photo in photos]
-    except re.error as error:
-        raise InputError(f"--group-pattern is no regular expression ({error}). Correct it.") from None
-    if not all(matches):
-        raise InputError(f"{photos[matches.index(None)]}: --group-pattern does not match this name. Correct it.")
-    return [match[min(1, match.re.groups)] for match in matches if match]
 
 
 def dishes_by_sight(photos: list[Path], seeds: list[Seeds]) -> list[str]:

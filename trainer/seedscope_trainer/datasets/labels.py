@@ -39,6 +39,17 @@ class Label:
 Labels = dict[Path, list[Label]]
 
 
+def has_labels(source: Path) -> bool:
+    """Whether a source is a label table, or a folder with one or with boxes on a photo."""
+    if not source.is_dir():
+        return source.exists() and not find_photos([source])[0]
+    files = [path for path in source.rglob("*") if path.is_file()]
+    boxed = {path.stem for path in files if path.suffix in (".xml", ".txt")}
+    return any(
+        path.name.lower() in _TABLES or (path.stem in boxed and path.suffix not in (".xml", ".txt")) for path in files
+    )
+
+
 def read_labels(source: Path, *, target: str | None = None, group: str | None = None) -> Labels:
     """Read a label table, or every label under a folder. A table outranks the boxes on the same photo.
 

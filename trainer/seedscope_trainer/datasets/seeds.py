@@ -9,13 +9,14 @@ import numpy as np
 from seedscope.core.arrays import Array, Patches
 from seedscope.core.errors import InputError, PhotoError
 from seedscope.core.parallel import ordered_map
+from seedscope.files.names import groups_by_pattern
 from seedscope.files.photos import natural_order, read_photo
 from seedscope.model.finder import shipped_mapper
 from seedscope.vision.patches import cut_patches
 from seedscope.vision.pyramid import Pyramid
 from seedscope.vision.search import find_seeds
 from seedscope.vision.seeds import Seeds
-from seedscope_trainer.datasets.dishes import dishes_by_pattern, dishes_by_sight
+from seedscope_trainer.datasets.dishes import dishes_by_sight
 from seedscope_trainer.datasets.labels import Label, Labels, read_labels
 
 
@@ -37,7 +38,7 @@ def load_seeds(
         labels |= read_labels(source, target=target, group=group)
     photos = sorted(labels, key=lambda photo: natural_order(str(photo)))
     patches, seeds, missed = zip(*ordered_map(lambda photo: _cut(photo, labels[photo]), photos), strict=True)
-    shown = dishes_by_pattern(photos, group_pattern) if group_pattern else dishes_by_sight(photos, list(seeds))
+    shown = groups_by_pattern(photos, group_pattern) if group_pattern else dishes_by_sight(photos, list(seeds))
     # Stills name each dish after its photo, so such a name says nothing about which photos share one.
     dishes = [
         label.dish if label.dish and (group or not (group_pattern or photo.stem in label.dish)) else dish

@@ -1,8 +1,13 @@
 """How well probabilities agree with labels."""
 
+from pathlib import Path
+
+import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from seedscope.core.arrays import Array
+from seedscope.model.card import Card
+from seedscope.model.saving import fingerprint
 
 Scores = dict[str, float | None]
 
@@ -18,3 +23,17 @@ def score_calls(germinated: Array, probabilities: Array) -> Scores:
         scores["balanced_accuracy"] = (sensitivity + specificity) / 2
         scores["roc_area"] = float(roc_auc_score(germinated, probabilities))
     return {**scores, "sensitivity": sensitivity, "specificity": specificity}
+
+
+def roc_area(kinds: Array, probabilities: Array) -> float:
+    return score_calls(kinds > 0, probabilities[:, 1])["roc_area"] or 0
+
+
+def mean_recall(kinds: Array, probabilities: Array) -> float:
+    return float(np.mean([(probabilities[kinds == kind].argmax(axis=1) == kind).mean() for kind in np.unique(kinds)]))
+
+
+def overlap_with_training(card: Card, photos: list[Path]) -> tuple[int, list[str]]:
+    """How many of the photos a model was trained on, and a note if any."""
+    count = len(set(card.training_photos) & set(map(fingerprint, photos)))
+    return count, [f"The model was trained on {count} of these photos, so these scores flatter it."] if count else []

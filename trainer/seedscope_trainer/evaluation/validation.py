@@ -1,53 +1,40 @@
-"""Cross-validation that holds out whole dishes."""
+"""Cross-validation of several candidates, without flattering the winner."""
+
+from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
-from sklearn.model_selection import GroupKFold
 from sklearn.pipeline import Pipeline
 
 from seedscope.core.arrays import Array
-from seedscope_trainer.evaluation.scores import score_calls
-from seedscope_trainer.methods.classifiers import FEWEST_PER_CLASS, Candidate
+from seedscope.core.parallel import ordered_map
 
-_MOST_FOLDS = 5
-
-
-def learnable(germinated: Array) -> bool:
-    return bool(np.bincount(germinated, minlength=2).min() >= FEWEST_PER_CLASS)
+Merit: TypeAlias = Callable[[Array, Array], float]
+"""From true class numbers and probabilities (rows x classes) to a figure that is larger when they agree better."""
 
 
-def fit_candidate(candidate: Candidate, rows: Array, germinated: Array) -> Pipeline:
-    return candidate.pipeline(len(rows)).fit(rows.astype(float), germinated.astype(int))
-
-
-def dish_folds(germinated: Array, dishes: Array) -> list[Array]:
-    """Masks of held-out seeds, leaving out any fold without which a class is too rare to learn."""
-    if (count := len(set(dishes))) < 2:
-        return []
-    splits = GroupKFold(min(count, _MOST_FOLDS)).split(germinated, groups=dishes)
-    masks = (np.isin(np.arange(len(dishes)), held_out) for _, held_out in splits)
-    return [mask for mask in masks if learnable(germinated[~mask])]
-
-
-def held_out_probabilities(candidate: Candidate, rows: Array, germinated: Array, folds: list[Array]) -> Array:
-    """Each seed's probability from a model that never saw its dish; NaN outside the folds."""
-    probabilities = np.full(len(rows), np.nan)
-    for held_out in folds:
-        model = fit_candidate(candidate, rows[~held_out], germinated[~held_out])
-        probabilities[held_out] = model.predict_proba(rows[held_out].astype(float))[:, 1]
+def held_out_probabilities(
+    fit: Callable[[Array, Array], Pipeline], rows: Array, kinds: Array, folds: list[Array]
+) -> Array:
+    """Each row's probabilities from a model that never saw its fold; NaN outside the folds."""
+    probabilities = np.full((len(rows), kinds.max() + 1), np.nan)
+    scored = ordered_map(lambda fold: fit(rows[~fold], kinds[~fold]).predict_proba(rows[fold].astype(float)), folds)
+    for fold, values in zip(folds, scored, strict=True):
+        probabilities[fold] = values
     return probabilities
 
 
-def best(probabilities: list[Array], germinated: Array, among: Array) -> int:
-    """The candidate with the largest ROC area on some seeds; the first, if that cannot be told."""
-    return int(np.argmax([score_calls(germinated[among], p[among])["roc_area"] or 0 for p in probabilities]))
+def best(probabilities: list[Array], kinds: Array, among: Array, merit: Merit) -> int:
+    """The best candidate on some rows; the first, if that cannot be told."""
+    return int(np.argmax([merit(kinds[among], one[among]) for one in probabilities])) if among.any() else 0
 
 
-def chosen_blind(probabilities: list[Array], germinated: Array, folds: list[Array]) -> Array:
+def chosen_blind(probabilities: list[Array], kinds: Array, folds: list[Array], merit: Merit) -> Array:
     """Each fold's probabilities from the candidate that did best on the other folds.
 
     The winner's own score is flattered by having been picked for it; this one is not.
     """
-    tested, blind = ~np.isnan(probabilities[0]), probabilities[0].copy()
+    tested, blind = ~np.isnan(probabilities[0][:, 0]), probabilities[0].copy()
     for held_out in folds:
-        blind[held_out] = probabilities[best(probabilities, germinated, tested & ~held_out)][held_out]
+        blind[held_out] = probabilities[best(probabilities, kinds, tested & ~held_out, merit)][held_out]
     return blind

@@ -1,6 +1,7 @@
-"""skl2onnx converters that replace two which are silently wrong.
+"""skl2onnx converters that replace two which are silently wrong, and a slow one.
 
 Its own doubles the log odds of a two-class LDA, and ignores the distance weights of a k-NN.
+Its SVM goes through the support vectors one by one, in single precision.
 """
 
 from typing import Any
@@ -10,6 +11,7 @@ from onnx import TensorProto
 from skl2onnx import update_registered_converter
 from skl2onnx.common.data_types import guess_numpy_type, guess_proto_type
 from skl2onnx.common.shape_calculator import calculate_linear_classifier_output_shapes
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -80,7 +82,41 @@ def _convert_knn(scope: Any, operator: Any, container: Any) -> None:
     add.finish(add("Div", tally, add("ReduceSum", tally, np.array([1]))))
 
 
+def _convert_svm(scope: Any, operator: Any, container: Any) -> None:
+    add = _Builder(scope, operator, container)
+    calibrated, *more = add.model.calibrated_classifiers_
+    machines = getattr(calibrated.estimator, "estimators_", [])
+    if more or add.model.method != "sigmoid" or {getattr(one, "kernel", None) for one in machines} != {"rbf"}:
+        raise ModelError(
+            "Only one-against-rest RBF machines with one sigmoid calibration can be exported. Change the estimator."
+        )
+    # The machines share their training rows, and so their kernel.
+    _, first, place = np.unique(np.concatenate([m.support_ for m in machines]), return_index=True, return_inverse=True)
+    known, gamma = np.vstack([m.support_vectors_ for m in machines])[first], machines[0]._gamma
+    weights = np.zeros((len(known), len(machines)))
+    weights[place, np.repeat(np.arange(len(machines)), [len(m.support_) for m in machines])] = np.hstack(
+        [m.dual_coef_[0] for m in machines]
+    )
+    own = add("Mul", add("ReduceSumSquare", add.rows, axes=[1]), np.array([gamma]))
+    kernel = add(
+        "Exp", add("Sub", add("Sub", add("MatMul", add.rows, 2 * gamma * known.T), gamma * (known**2).sum(axis=1)), own)
+    )
+    slopes, offsets = np.array([(one.a_, one.b_) for one in calibrated.calibrators]).T
+    against = add(
+        "Add", add("MatMul", kernel, weights * slopes), np.hstack([m.intercept_ for m in machines]) * slopes + offsets
+    )
+    chances = add("Reciprocal", add("Add", add("Exp", against), np.ones(1)))
+    if len(machines) == 1:
+        chances = add("Concat", add("Sub", np.ones(1), chances), chances, axis=1)
+    add.finish(add("Div", chances, add("ReduceSum", chances, np.array([1]))))
+
+
 def register_converters() -> None:
-    for estimator, convert in [(LinearDiscriminantAnalysis, _convert_lda), (KNeighborsClassifier, _convert_knn)]:
+    converters = {
+        LinearDiscriminantAnalysis: _convert_lda,
+        KNeighborsClassifier: _convert_knn,
+        CalibratedClassifierCV: _convert_svm,
+    }
+    for estimator, convert in converters.items():
         shapes = calculate_linear_classifier_output_shapes
         update_registered_converter(estimator, f"Seedscope{estimator.__name__}", shapes, convert, options=_OPTIONS)

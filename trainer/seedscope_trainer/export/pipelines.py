@@ -1,51 +1,34 @@
 """A fitted scikit-learn pipeline as one ONNX graph, alone or behind the shipped network."""
 
-import warnings
 from pathlib import Path
 
-import numpy as np
 import onnx
 from onnx import TensorProto, compose, helper
 from onnx.utils import Extractor
 from skl2onnx import to_onnx
-from sklearn.calibration import CalibratedClassifierCV
 from sklearn.pipeline import Pipeline
 
 from seedscope.core.arrays import Array
+from seedscope.model.saving import OPSET, Graph
 from seedscope_trainer.export.converters import register_converters
-from seedscope_trainer.export.graph import OPSET, add_novelty
 
 _HEAD = "head_"
 
 
-def pipeline_graph(pipeline: Pipeline, training: Array, *, network: Path | None = None) -> onnx.ModelProto:
-    """A graph from float32 `features`, or from the input of the `network` whose embedding they are."""
+def pipeline_graph(pipeline: Pipeline, training: Array, *, network: Path | None = None) -> tuple[Graph, str]:
+    """A graph from `features`, or from the input of the `network` whose embedding they are; and that tensor's name."""
     register_converters()
-    # Double precision keeps near ties between neighbours in scikit-learn's order. ONNX's SVM has only single.
-    inner = np.dtype(np.float32 if isinstance(pipeline[-1], CalibratedClassifierCV) else np.float64)
-    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # skl2onnx reads retiring SVC fields.
-        converted = to_onnx(pipeline, training[:1].astype(inner), target_opset=OPSET, options={"zipmap": False})
+    # Double precision keeps near ties between neighbours in scikit-learn's order.
+    converted = to_onnx(pipeline, training[:1].astype(float), target_opset=OPSET, options={"zipmap": False})
     head = compose.add_prefix(converted, _HEAD).graph
+    add, source = Graph.from_features(training.shape[1]), "features"
     if network:
-        graph = (
-            Extractor(onnx.shape_inference.infer_shapes(onnx.load(network)))
-            .extract_model(["patches"], ["embedding"])
-            .graph
-        )
-    else:
-        features = helper.make_tensor_value_info("features", TensorProto.FLOAT, [None, training.shape[1]])
-        graph = helper.make_graph([], "classifier", [features], [features])
-    source = graph.output.pop().name
-    graph.node.append(
-        helper.make_node("Cast", [source], [head.input[0].name], to=helper.np_dtype_to_tensor_dtype(inner))
-    )
-    graph.node.extend(head.node)
-    graph.initializer.extend(head.initializer)
-    graph.node.append(helper.make_node("Cast", [head.output[1].name], ["probabilities"], to=TensorProto.FLOAT))
-    graph.output.append(
-        helper.make_tensor_value_info("probabilities", TensorProto.FLOAT, [None, len(pipeline.classes_)])
-    )
-    opsets = [helper.make_opsetid("", OPSET), *(opset for opset in converted.opset_import if opset.domain)]
-    model = helper.make_model(graph, opset_imports=opsets)
-    add_novelty(model, source, training)
-    return model
+        whole = onnx.shape_inference.infer_shapes(onnx.load(network))
+        add.model.graph.CopyFrom(Extractor(whole).extract_model(["patches"], ["embedding"]).graph)
+        source = add.model.graph.output.pop().name
+    add.model.graph.node.append(helper.make_node("Cast", [source], [head.input[0].name], to=TensorProto.DOUBLE))
+    add.model.graph.node.extend(head.node)
+    add.model.graph.initializer.extend(head.initializer)
+    add.model.opset_import.extend(opset for opset in converted.opset_import if opset.domain)
+    add.output("probabilities", head.output[1].name)
+    return add, source

@@ -14,7 +14,7 @@ from seedscope.simulation.scene import Scene, substrate_for
 from seedscope.simulation.species import Habit, Species
 from seedscope.simulation.stage import Vessel
 from seedscope.simulation.surfaces import perforate
-from seedscope.simulation.tray import DRY_H, dry_scene, pour
+from seedscope.simulation.tray import DRY_H, admixture, dry_scene, pour
 from seedscope.vision.patches import PATCH_SPAN, cut_patches
 from seedscope.vision.pyramid import Pyramid
 
@@ -22,7 +22,7 @@ TILE_PX = 160
 SPROUT_MAP_PX = 16
 _CORE = 0.55
 """A seed's core is its outline shrunk by this factor, which leaves gaps between touching seeds."""
-_DRY_SHARE = 0.2
+_DRY_SHARE = 0.27
 _SMALLEST_PX = 4.5
 _CONTRAST = 0.16
 _LEAST_SEEN_PX = 1.5
@@ -50,8 +50,11 @@ def _tray_tile(rng: Generator) -> tuple[Scene, float, Image]:
     cover, variation = rng.uniform(0.3, 0.78), rng.uniform(0.04, 0.15)
     count = min(round(cover * (TILE_PX / diameter) ** 2 * 4 / np.pi * rng.uniform(0.45, 1)), 90)
     plants = [Plant(rng, species, diameter_px=diameter * rng.lognormal(0, variation)) for _ in range(count)]
+    for index in np.flatnonzero(rng.random(count) < rng.uniform(0, 0.2) * (rng.random() < 0.45)):
+        plants[index] = admixture(rng, scene, species, diameter_px=diameter)
     reach = np.full(2, diameter * np.sqrt(count * np.pi / cover) / 4)
-    pour(rng, scene, plants, middle=TILE_PX * rng.uniform(0.4, 0.6, 2), reach_px=reach, pull=rng.uniform(0, 0.008))
+    middle, pull, room = TILE_PX * rng.uniform(0.4, 0.6, 2), rng.uniform(0, 0.008), rng.uniform(0.93, 1.1)
+    pour(rng, scene, plants, middle=middle, reach_px=reach, pull=pull, room=room, aligned=rng.random() < 0.3)
     optics = replace(Optics.random(rng, unit_px=diameter * 0.7), fog=0, monochrome=False)
     return scene, DRY_H, optics.photograph(rng, scene.draw(DRY_H))
 

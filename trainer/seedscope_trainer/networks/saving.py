@@ -12,9 +12,9 @@ from torch import Tensor, nn
 from seedscope.core.arrays import Array, Patches
 from seedscope.features import FEATURE_VERSION
 from seedscope.model.card import GERMINATION, GERMINATION_CLASSES, SEED_MAPS, Card
+from seedscope.model.saving import OPSET, Graph, add_novelty, save_checked
 from seedscope.vision.light import even_out
 from seedscope_trainer.evaluation.scores import score_calls
-from seedscope_trainer.export.graph import OPSET, add_novelty, save_checked
 from seedscope_trainer.networks.layers import Finder, Scorer
 
 _TRAINING_DATA = "Renderings by Seedscope's simulator; no real photo."
@@ -53,7 +53,7 @@ def save_scorer(scorer: Scorer, path: Path, *, unseen_patches: Patches, unseen_m
     validation = {"on": "unseen simulated patches", **score_calls(unseen_maps.max(axis=(1, 2)) > 0, expected[:, 1])}
     card = Card(GERMINATION, "cnn", GERMINATION_CLASSES, FEATURE_VERSION, _TRAINING_DATA, validation=validation)
     graph = _to_onnx(network, unseen_patches, "patches", ["probabilities", "embedding"], {0: "seeds"})
-    add_novelty(graph, "embedding", embedding)
+    add_novelty(Graph(graph), "embedding", embedding)
     save_checked(graph, card, path, inputs=unseen_patches, expected=expected)
 
 

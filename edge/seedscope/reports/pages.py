@@ -1,0 +1,32 @@
+"""Rendering a self-contained page."""
+
+import base64
+from pathlib import Path
+
+import jinja2
+
+from seedscope import __version__
+from seedscope.reports import charts
+
+
+def figure_text(value: object, digits: int = 1) -> str:
+    """A figure for people to read; a dash for one that the data cannot give."""
+    return "-" if value is None else f"{value:.{digits}f}" if isinstance(value, float) else str(value)
+
+
+def render(template: str, path: Path, *, helpers: dict[str, object] | None = None, **values: object) -> None:
+    """`helpers` are what imported macros may use too."""
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader("seedscope.reports"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.globals.update(helpers or {}, version=__version__, WIDTH=charts.WIDTH, HEIGHT=charts.HEIGHT)
+    pages.filters.update(
+        figure=figure_text,
+        points=charts.points_text,
+        jpeg=lambda data: "data:image/jpeg;base64," + base64.b64encode(data).decode(),
+    )
+    pages.get_template(template).stream(**values).dump(str(path), encoding="utf-8")

@@ -1,0 +1,209 @@
+"""From photos of dry seed to counts, sizes, classes and a verdict."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from seedscope import __version__
+from seedscope.core.errors import InputError, PhotoError
+from seedscope.core.flags import Flag
+from seedscope.core.parallel import ordered_map
+from seedscope.files.limits import parse_claim, read_limits
+from seedscope.files.photos import common_folder, find_photos
+from seedscope.files.reviews import Reviews
+from seedscope.files.shots import Shot, group_shots
+from seedscope.lots.results import Inspection, TrayResult
+from seedscope.lots.sample import Assessor
+from seedscope.lots.summary import USUAL_CV_PCT, thousand_seed_weight
+from seedscope.model.classifier import Calls, Classifier, find_model
+from seedscope.model.finder import shipped_mapper
+from seedscope.reports.folder import result_folder
+from seedscope.reports.lots import FILES, write_inspection
+from seedscope.reports.pictures import seed_thumbs, whole_picture
+from seedscope.vision import quality
+from seedscope.vision.edges import xy
+from seedscope.workflows.notes import Progress, identity, notes_on, recorded
+from seedscope.workflows.trays import Scale, measure_shot, typical_px
+
+_SMALL_PX = 12
+_UNSURE_SHARE = 0.15
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    """The options of an inspection."""
+
+    model: Path | str | None = None
+    """A file, or the name of an example model."""
+    crops: bool = False
+    scale: Scale = field(default_factory=Scale)
+    limits: Path | None = None
+    claims: Sequence[str] = ()
+    reviewed: Path | None = None
+    weighings_g: Sequence[float] = ()
+    seeds_per_weighing: int = 100
+    fractions_g: Mapping[str, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.seeds_per_weighing < 1 or not all(0 < grams < np.inf for grams in self.weighings_g):
+            raise InputError(
+                "A weighing is not above 0. Give grams for --weighing, and a count for --seeds-per-weighing."
+            )
+        grams = list(self.fractions_g.values())
+        if grams and (len(grams) < 2 or not all(0 <= one < np.inf for one in grams) or not sum(grams)):
+            raise InputError(
+                "The fractions are not a whole sample. Give each --fraction in grams, at least two; 0 for an empty one."
+            )
+
+
+def inspect(
+    photos: Iterable[Path | str],
+    out: Path | str,
+    check: Check | None = None,
+    *,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+) -> dict[str, Any]:
+    """Inspect the trays of one sample, write the tables and `report.html` to `out`, and return a summary."""
+    with result_folder(Path(out), overwrite=overwrite, replaces=FILES) as folder:
+        inspection = inspect_photos(
+            [Path(source) for source in photos], check or Check(), progress=progress, ignore=Path(out)
+        )
+        return {**write_inspection(inspection, folder), "report": str(Path(out, "report.html"))}
+
+
+def inspect_photos(
+    sources: list[Path], check: Check, *, progress: Progress | None = None, ignore: Path | None = None
+) -> Inspection:
+    """Inspect without writing anything. Files under `ignore` that are not photos go unmentioned."""
+    model = Classifier(find_model(check.model)) if check.model else None
+    limits = [*(read_limits(Path(check.limits)) if check.limits else []), *map(parse_claim, check.claims)]
+    assessor = Assessor(model, limits, check.fractions_g)
+    reviews = Reviews(Path(check.reviewed)) if check.reviewed else None
+    photos, left_out = find_photos(sources, ignore=ignore)
+    shots, unused = group_shots(photos)
+    trays, skipped = [], {file.name: file.reason for file in (*left_out, *unused)}
+    firsts: dict[bytes, str] = {}
+    for done, (shot, result) in enumerate(
+        zip(shots, ordered_map(lambda s: _look(s, check, model, assessor), shots), strict=True), start=1
+    ):
+        if progress:
+            progress(done, len(shots))
+        if isinstance(result, str):
+            skipped[shot.name] = result
+            continue
+        if result.jpeg and firsts.setdefault(result.jpeg, shot.name) != shot.name:
+            result.flags |= Flag.COPY
+            result.seed_flags |= int(Flag.COPY)
+            result.suspects[:] = False
+        trays.append(result)
+    if not trays:
+        name = next((shot.name for shot in shots), None) or next(iter(skipped), None)
+        why = f"{name}: {skipped[name]}" if name else "it is empty. Give JPEG, PNG, TIFF or HEIC photos"
+        raise InputError(f"{sources[0]}: no photo could be inspected. {why}.")
+    if reviews:
+        for tray in trays:
+            tray.reviewed = reviews.classes(
+                tray.name, tray.measures["x_px"] + 1j * tray.measures["y_px"], tray.measures["width_px"]
+            )
+        reviews.check_used()
+    if check.crops:
+        assessor.classify(trays)
+    inspection = assessor.assess(trays)
+    weight = thousand_seed_weight(check.weighings_g, seeds_each=check.seeds_per_weighing) if check.weighings_g else None
+    models = {"finder": identity(shipped_mapper().model), **({"classifier": identity(model.model)} if model else {})}
+    provenance = {
+        "seedscope": __version__,
+        "photos": str(common_folder(sources)),
+        "settings": recorded(check),
+        "models": models,
+    }
+    notes = [*_notes(check, trays, [shot.name for shot in shots if shot.name in skipped]), *inspection.notes]
+    if weight and (weight["cv_pct"] or 0) > USUAL_CV_PCT:
+        notes.append(
+            f"The weighings vary by more than {USUAL_CV_PCT}%. Unless the seed is chaffy, weigh as many again."
+        )
+    return replace(inspection, skipped=skipped, crops=check.crops, weight=weight, notes=notes, provenance=provenance)
+
+
+def _look(shot: Shot, check: Check, model: Classifier | None, assessor: Assessor) -> TrayResult | str:
+    """The shot's result, or why it has none."""
+    try:
+        pictures = shot.read(crop=check.crops)
+        if model:
+            model.check_lights(pictures.lights)
+        side, wanted = (model.training.face_px, model.wanted) if model else (None, ())
+        found = measure_shot(pictures, check.scale, crop=check.crops, side_px=side, wanted=wanted)
+        tray, count = found.tray, len(found.tray.outlines)
+        rows = model.rows(found.measures) if model else np.zeros((count, 0))
+    except PhotoError as error:
+        return str(error)
+    tests = {
+        Flag.NO_SEEDS: not count,
+        Flag.DARK: quality.is_dark(pictures.image),
+        Flag.SMALL_SEEDS: count and typical_px(tray) < _SMALL_PX,
+        Flag.COUNT_UNSURE: (tray.flags & int(Flag.ODD | Flag.CLUMP) > 0).sum() > max(2, _UNSURE_SHARE * count),
+        Flag.BLURRED: tray.blurred,
+    }
+    result = TrayResult(
+        name=shot.name,
+        measures={name: values for name, values in found.measures.items() if values.ndim == 1},
+        seed_flags=tray.flags.copy(),
+        outlines=xy(tray.outlines[:, ::2]).astype(np.float32),
+        rows=rows,
+        calls=Calls.blank(count),
+        reviewed=np.full(count, "", object),
+        suspects=np.zeros(count, bool),
+        thumbs={},
+        jpeg=b"" if check.crops else whole_picture(tray.photo),
+        size=tray.photo.size,
+        aside=tray.aside,
+        specks=tray.specks,
+        mm_per_px=found.mm_per_px,
+        colour_card=tray.correction is not None,
+        ground=found.ground,
+        flags=Flag(sum(flag for flag, raised in tests.items() if raised)),
+    )
+    # Crops are classified together once all are read, so any may turn out a suspect.
+    if not check.crops:
+        assessor.classify([result])
+    result.thumbs = seed_thumbs(tray.photo, found.measures, np.flatnonzero(result.suspects | check.crops))
+    return result
+
+
+def _notes(check: Check, trays: list[TrayResult], failed: list[str]) -> list[str]:
+    def having(flag: Flag) -> list[str]:
+        return [tray.name for tray in trays if flag in tray.flags]
+
+    unscaled = [tray.name for tray in trays if len(tray.seed_flags) and not tray.mm_per_px]
+    return notes_on(
+        {
+            "These could not be inspected, and are not in the totals": failed,
+            "These are copies of other photos, and are counted once": having(Flag.COPY),
+            "Objects cut by the edge are listed, but left out of shares and sizes, in": [
+                tray.name for tray in trays if (tray.seed_flags & int(Flag.AT_EDGE)).any()
+            ],
+            "No seeds were found in": having(Flag.NO_SEEDS),
+            "Many objects are odd or could not be split, so check the outlines in": having(Flag.COUNT_UNSURE),
+            "The picture is too blurred or coarse for fine measures in": having(Flag.BLURRED)
+            or having(Flag.SMALL_SEEDS),
+            "The light differs from the model's training photos, so its classes are in doubt in": having(
+                Flag.LIGHT_DIFFERS
+            ),
+            "The scale differs from the model's training photos, so its classes are in doubt in": having(
+                Flag.SCALE_DIFFERS
+            ),
+            "No scale sheet, nor one size of disc seen from above, was found, so there are no millimetres for": unscaled
+            if check.scale.reference_mm or len(unscaled) < sum(len(tray.seed_flags) > 0 for tray in trays)
+            else [],
+            "Set aside as no part of the sample": [
+                f"a {kind} in {tray.name}"
+                for tray in trays
+                for kind, _ in tray.aside
+                if kind == "label" or (kind == "disc" and not check.scale.reference_mm)
+            ],
+        }
+    )

@@ -1,0 +1,42 @@
+"""The manual's commands and Python examples run as written."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from conftest import plain_lot, write_photos
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.S)
+
+
+def test_the_lot_pages(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def tray(kind, seed):
+        return plain_lot({kind: 30}, seed=seed, size=(520, 520)).photo()
+
+    write_photos(tmp_path, {"good.jpg": tray("good", 1)})
+    write_photos(tmp_path / "trays", {"1.jpg": tray("good", 2)})
+    for seed, folder in enumerate(["classes/good", "classes/dark", "other-classes/good", "other-classes/dark"]):
+        write_photos(tmp_path / folder, {"1.jpg": tray(Path(folder).name, seed)})
+    for line in "".join(blocks("lots.md", "sh") + blocks("lot-models.md", "sh")).splitlines():
+        assert not line.strip() or command(*shlex.split(line))
+    exec(blocks("lots.md", "python")[0], names := {})
+    assert names["summary"]["seeds"] == 30
+    Path("limits.toml").write_text(blocks("lots.md", "toml")[0])
+    assert "stone + straw" in command("seedscope", "inspect", "trays", "--limits", "limits.toml", "--out", "limited")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        assert (target := page.parent / file if file else page).exists()
+        headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M) if anchor else []
+        assert not anchor or anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]

@@ -1,0 +1,42 @@
+import pytest
+
+from lots import score_crops, score_trays
+from seedscope.workflows.inspect import Check, inspect, inspect_photos
+
+pytestmark = pytest.mark.usefixtures("data")
+
+
+@pytest.mark.parametrize("name", ["sorghum", "beans", "soybean-backlit", "watermelon-backlit", "coffee-dark"])
+def test_outlines(name):
+    scores = score_trays(name)
+    assert scores["f1"] >= (0.9 if name == "coffee-dark" else 0.99)
+    assert scores["median_area_error"] < 0.06
+
+
+def test_heaps():
+    scores = score_trays("maize-heaps")
+    assert scores["mean_count_error"] <= 0.02
+    assert scores["worst_count_error"] <= 0.07
+
+
+@pytest.mark.parametrize(
+    ("title", "target"), [("soybean, one class", 0.96), ("soybean, three classes", 0.94), ("rice", 0.998)]
+)
+def test_crops(title, target):
+    assert score_crops(title)["balanced_accuracy"] >= target
+
+
+def test_cards_markers_and_labels_are_set_aside(data):
+    card, marker, label, _ = inspect_photos([data / "trays/unlabelled"], Check()).trays
+    assert [[kind for kind, _ in tray.aside] for tray in (card, marker, label)] == [
+        ["colour card"],
+        ["disc"],
+        ["label"],
+    ]
+    assert (len(card.outlines), len(label.outlines)) == (10, 25)
+
+
+def test_an_example_model_on_crops(data, tmp_path):
+    crops = sorted((data / "crops/soybean/spotted").iterdir())[:30]
+    summary = inspect(crops, tmp_path, Check(model="soybean-purity", crops=True))
+    assert (summary["seeds"], summary["shares"][0]["class"]) == (30, "other")

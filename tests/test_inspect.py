@@ -86,6 +86,12 @@ def test_from_suspects_through_review_to_a_verdict(shop, inspect, tmp_path):
     assert [row["class"] for row in again] == [row["class"] for row in rows]
     with pytest.raises(SystemExit, match="not among the photos"):
         inspect(shop / "clean", *check, "--reviewed", review)
+    with pytest.raises(SystemExit, match="holds your reviews"):
+        inspect(shop / "mixed.png", *check)
+    for slip in ("goood", "Good.", "1", "OK"):
+        write_csv(review, [{**rows[0], "reviewed_class": slip}])
+        with pytest.raises(SystemExit, match=r"line 2: .* is no class"):
+            inspect(shop / "mixed.png", *check, "--reviewed", review)
 
 
 def test_trays_add_up_and_a_copy_counts_once(shop, inspect, tmp_path):

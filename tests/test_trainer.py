@@ -126,7 +126,7 @@ def test_yolo_classes_are_named_never_guessed(unseen, tmp_path):
         f"{1 - int(row['germinated'])} {float(row['x_px']) / 560} {float(row['y_px']) / 560} 0.07 0.07"
         for row in boxes(unseen)
     ]
-    (tmp_path / "labels/train/000.txt").write_text("\r\n".join(lines))
+    (tmp_path / "labels/train/000.TXT").write_text("\r\n".join(lines))
     with pytest.raises(InputError, match="--target"):
         load_seeds([tmp_path])
     assert_same_seeds(load_seeds([tmp_path], target="0"), unseen)

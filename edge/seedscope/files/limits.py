@@ -53,7 +53,12 @@ def read_limits(path: Path) -> list[Limit]:
         classes = tuple(str(name).strip() for name in (names if isinstance(names, list) else [names]))
         if basis not in _BY_WEIGHT:
             raise InputError(f'{where}: it does not say what the share is of. Add by = "count" or by = "weight".')
-        if not classes or not fields or any(type(value) not in (int, float) for value in fields.values()):
+        if (
+            not classes
+            or not all(classes)
+            or not fields
+            or any(type(value) not in (int, float) for value in fields.values())
+        ):
             raise InputError(f"{where}: it is incomplete. Give a class, and a number for min_pct or max_pct.")
         limits += [
             _checked(Limit(classes, value, key == "min_pct", _BY_WEIGHT[basis], largest), where)

@@ -1,27 +1,44 @@
 """A person's classes for the objects of an earlier inspection, from its `seeds.csv`."""
 
 from collections import defaultdict
+from difflib import get_close_matches
 from pathlib import Path
 
 import numpy as np
 
 from seedscope.core.arrays import Array
 from seedscope.core.errors import InputError
-from seedscope.files.tables import Table
+from seedscope.files.tables import Table, key
+
+_TICKS = {"", "0", "1", "x", "y", "n", "yes", "no", "ok", "true", "false"}
+
+
+def holds_reviews(path: Path) -> bool:
+    """Whether a file is a `seeds.csv` that someone has typed classes into."""
+    try:
+        table = Table(path)
+    except InputError:
+        return False
+    column = table.column("reviewed_class")
+    return any(row.text(column) for row in table.rows)
 
 
 class Reviews:
     """Rows are matched to objects by photo and position, so they hold when trays are added."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, classes: list[str]) -> None:
+        known = [name.casefold() for name in classes]
         self._path, table = path, Table(path)
         image, x, y, kind = (table.require(name) for name in ("image", "x_px", "y_px", "reviewed_class"))
         self._rows: dict[str, list[tuple[int, complex, str]]] = defaultdict(list)
         for row in (row for row in table.rows if row.text(kind)):
-            across, down = row.number(x), row.number(y)
-            if across is None or down is None:
-                raise row.error(x if across is None else y, "is no position. Take the row from seeds.csv as it was")
-            self._rows[row.text(image)].append((row.line, complex(across, down), row.text(kind)))
+            name = key(row.text(kind))
+            # A slip of the keyboard would make a good seed a class of its own, and count against the lot.
+            if row.text(kind).casefold() not in known and (
+                name in _TICKS or get_close_matches(name, map(key, known), cutoff=0.85)
+            ):
+                raise row.error(kind, f"is no class. Type one in full, such as {', '.join([*classes, 'stone'])}")
+            self._rows[row.text(image)].append((row.line, complex(row.position(x), row.position(y)), row.text(kind)))
 
     def classes(self, image: str, centres: Array, widths_px: Array) -> Array:
         """The reviewed class of each object at these complex positions, or an empty one."""

@@ -51,6 +51,11 @@ class Row:
         except ValueError:
             raise self.error(column, "is not a number. Correct it or leave it empty") from None
 
+    def position(self, column: int) -> float:
+        if (number := self.number(column)) is None or not math.isfinite(number):
+            raise self.error(column, "is no position. Give the seed's centre in pixels")
+        return number
+
     def count(self, column: int | None) -> int | None:
         if column is None or (number := self.number(column)) is None:
             return None

@@ -165,7 +165,5 @@ class Classifier:
         scores = (row - mean) / np.maximum(spread, 1e-9)
         words = self._words[np.arange(len(row)), (scores > 0).astype(int)]
         strength = np.abs(scores) * (words != "")
-        telling = [
-            words[index] for index in np.argsort(-strength) if strength[index] > max(_TELLING, strength.max() / 3)
-        ]
+        telling = words[np.argsort(-strength)[: (strength > max(_TELLING, strength.max() / 3)).sum()]]
         return ", ".join(list(dict.fromkeys(telling))[:_MOST_REASONS]) or "unusual in several small ways"

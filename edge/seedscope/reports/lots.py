@@ -112,7 +112,11 @@ def write_acceptance(taught: Taught, path: Path) -> None:
 def _seed_rows(tray: TrayResult, columns: list[str]) -> Iterator[dict[str, object]]:
     words = {flags: ";".join(Flag(flags).words) for flags in set(tray.seed_flags.tolist())}
     values = {
-        **{name: np.round(tray.measures[name].astype(float), 3).tolist() for name in columns if name in tray.measures},
+        **{
+            name: np.round(tray.measures[name].astype(float), 2 if name.endswith("_px") else 4).tolist()
+            for name in columns
+            if name in tray.measures
+        },
         "seed": range(1, len(tray.seed_flags) + 1),
         "class": tray.calls.classes,
         "probability": tray.calls.probabilities.round(4).tolist(),

@@ -1,6 +1,7 @@
 """Rendering a self-contained page."""
 
 import base64
+from functools import cache
 from pathlib import Path
 
 import jinja2
@@ -16,6 +17,11 @@ def figure_text(value: object, digits: int = 1) -> str:
 
 def render(template: str, path: Path, *, helpers: dict[str, object] | None = None, **values: object) -> None:
     """`helpers` are what imported macros may use too."""
+    _environment().get_template(template, globals=helpers).stream(**values).dump(str(path), encoding="utf-8")
+
+
+@cache
+def _environment() -> jinja2.Environment:
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("seedscope.reports"),
         autoescape=True,
@@ -23,10 +29,10 @@ def render(template: str, path: Path, *, helpers: dict[str, object] | None = Non
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.globals.update(helpers or {}, version=__version__, WIDTH=charts.WIDTH, HEIGHT=charts.HEIGHT)
+    pages.globals.update(version=__version__, WIDTH=charts.WIDTH, HEIGHT=charts.HEIGHT)
     pages.filters.update(
         figure=figure_text,
         points=charts.points_text,
         jpeg=lambda data: "data:image/jpeg;base64," + base64.b64encode(data).decode(),
     )
-    pages.get_template(template).stream(**values).dump(str(path), encoding="utf-8")
+    return pages

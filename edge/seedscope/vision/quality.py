@@ -28,13 +28,14 @@ def washed_out(patches: Patches) -> Array:
 
 def clarity(patches: Patches) -> tuple[float, float]:
     """The typical seed's contrast relative to its brightness, and the width of its edge in seed lengths."""
-    contrasts, edges = [], []
+    contrasts, channels = [], []
     for patch in patches[:: max(1, len(patches) // 24)]:
         smooth = cv2.GaussianBlur(patch[8:-8, 8:-8].astype(np.float32), (0, 0), 0.7)
         mean, spread = cv2.meanStdDev(smooth)
-        channel = smooth[..., spread.argmax()]
-        low, high = np.percentile(channel, [3, 97])
-        steepest = np.percentile(np.hypot(*np.gradient(channel)), 98)
+        channels.append(smooth[..., spread.argmax()])
         contrasts.append(spread.max() / (mean.mean() + 10))
-        edges.append((high - low) / (steepest + 1e-3) / _SEED_PX)
-    return (float(np.median(contrasts)), float(np.median(edges))) if contrasts else (0, 0)
+    if not channels:
+        return 0, 0
+    low, high = np.percentile(channels, [3, 97], axis=(1, 2))
+    steepest = np.percentile(np.hypot(*np.gradient(channels, axis=(1, 2))), 98, axis=(1, 2))
+    return float(np.median(contrasts)), float(np.median((high - low) / (steepest + 1e-3)) / _SEED_PX)

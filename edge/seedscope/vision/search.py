@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -45,7 +46,7 @@ class View:
     def zoom(self) -> float:
         return float(1 / self.to_photo.mean())
 
-    @property
+    @cached_property
     def diameter_px(self) -> float:
         """The typical seed's diameter in this view, confident seeds counting most."""
         if not len(self.seeds):

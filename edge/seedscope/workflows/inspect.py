@@ -13,7 +13,7 @@ from seedscope.core.flags import Flag
 from seedscope.core.parallel import ordered_map
 from seedscope.files.limits import parse_claim, read_limits
 from seedscope.files.photos import common_folder, find_photos
-from seedscope.files.reviews import Reviews
+from seedscope.files.reviews import Reviews, holds_reviews
 from seedscope.files.shots import Shot, group_shots
 from seedscope.lots.results import Inspection, TrayResult
 from seedscope.lots.sample import Assessor
@@ -68,10 +68,11 @@ def inspect(
     progress: Progress | None = None,
 ) -> dict[str, Any]:
     """Inspect the trays of one sample, write the tables and `report.html` to `out`, and return a summary."""
+    check = check or Check()
+    if overwrite and not check.reviewed and holds_reviews(earlier := Path(out, "seeds.csv")):
+        raise InputError(f"{earlier} holds your reviews. Keep them with --reviewed, or choose another --out.")
     with result_folder(Path(out), overwrite=overwrite, replaces=FILES) as folder:
-        inspection = inspect_photos(
-            [Path(source) for source in photos], check or Check(), progress=progress, ignore=Path(out)
-        )
+        inspection = inspect_photos([Path(source) for source in photos], check, progress=progress, ignore=Path(out))
         return {**write_inspection(inspection, folder), "report": str(Path(out, "report.html"))}
 
 
@@ -82,7 +83,7 @@ def inspect_photos(
     model = Classifier(find_model(check.model)) if check.model else None
     limits = [*(read_limits(Path(check.limits)) if check.limits else []), *map(parse_claim, check.claims)]
     assessor = Assessor(model, limits, check.fractions_g)
-    reviews = Reviews(Path(check.reviewed)) if check.reviewed else None
+    reviews = Reviews(Path(check.reviewed), model.card.classes if model else []) if check.reviewed else None
     photos, left_out = find_photos(sources, ignore=ignore)
     shots, unused = group_shots(photos)
     trays, skipped = [], {file.name: file.reason for file in (*left_out, *unused)}
@@ -122,6 +123,8 @@ def inspect_photos(
         "models": models,
     }
     notes = [*_notes(check, trays, [shot.name for shot in shots if shot.name in skipped]), *inspection.notes]
+    if not check.crops and len(trays) > 2 and np.median([tray.whole.sum() for tray in trays]) < 2:
+        notes.append("If each file shows one seed, add --crops.")
     if weight and (weight["cv_pct"] or 0) > USUAL_CV_PCT:
         notes.append(
             f"The weighings vary by more than {USUAL_CV_PCT}%. Unless the seed is chaffy, weigh as many again."

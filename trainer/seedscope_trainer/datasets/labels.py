@@ -1,7 +1,6 @@
 """Germination labels on whole photos: label tables, reviewed observations, Pascal VOC and YOLO."""
 
 import json
-import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -44,9 +43,10 @@ def has_labels(source: Path) -> bool:
     if not source.is_dir():
         return source.exists() and not find_photos([source])[0]
     files = [path for path in source.rglob("*") if path.is_file()]
-    boxed = {path.stem for path in files if path.suffix in (".xml", ".txt")}
+    boxed = {path.stem for path in files if path.suffix.lower() in (".xml", ".txt")}
     return any(
-        path.name.lower() in _TABLES or (path.stem in boxed and path.suffix not in (".xml", ".txt")) for path in files
+        path.name.lower() in _TABLES or (path.stem in boxed and path.suffix.lower() not in (".xml", ".txt"))
+        for path in files
     )
 
 
@@ -84,9 +84,7 @@ def _read_table(path: Path, group: str | None) -> Labels:
             continue
         if not re.fullmatch(r"[01]([.,]0)?|[a-z]+", row.text(call), re.I) or key(row.text(call)) not in _YES | _NO:
             raise row.error(call, "is neither 0 nor 1. Correct it, or leave it empty if unsure")
-        across, down, reach = row.number(x), row.number(y), row.number(radius)
-        if across is None or down is None or not math.isfinite(across + down):
-            raise row.error(x if across is None else y, "is no position. Give the seed's centre in pixels")
+        across, down, reach = row.position(x), row.position(y), row.number(radius)
         label = Label(across, down, (reach, reach) if reach else None, key(row.text(call)) in _YES, row.text(dish))
         named[row.text(image)].append(label)
     folders = [path.parent, *_scored_folder(path.parent)]
@@ -132,9 +130,9 @@ def _read_boxes(photos: list[Path], root: Path, target: str | None) -> Labels:
 
 def _beside(photo: Path, suffix: str, *folders: str) -> Path | None:
     """A photo's label file: next to it, or in the same place under a sibling of one of its folders."""
-    file = photo.with_suffix(suffix)
-    siblings = (up.parent / name / file.relative_to(up) for up in file.parents[:2] for name in folders)
-    return next((place for place in (file, *siblings) if place.is_file()), None)
+    places = [photo, *(up.parent / name / photo.relative_to(up) for up in photo.parents[:2] for name in folders)]
+    files = (place.with_suffix(ending) for place in places for ending in (suffix, suffix.upper()))
+    return next((file for file in files if file.is_file()), None)
 
 
 def _read_voc(path: Path) -> Iterator[_Box]:

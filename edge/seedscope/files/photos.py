@@ -32,7 +32,6 @@ _SENSOR_BITS = (8, 10, 12, 14, 16)
 
 # Size and damage are judged here, and reported with the photo's name.
 warnings.filterwarnings("ignore", module="PIL")
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
 
 @dataclass(frozen=True)

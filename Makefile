@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/seedscope demo
 
 test: .venv/installed
-	$(BIN)/pytest -q
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check .

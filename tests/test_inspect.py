@@ -162,6 +162,12 @@ def test_bad_options(shop, inspect, options, message):
         inspect(shop / "mixed.png", *options)
 
 
+def test_an_empty_tray_passes_nothing(shop, inspect, tmp_path):
+    empty = write_photos(tmp_path / "in", {"a.png": plain_lot({"good": 0}).photo()})
+    summary, rows = inspect(empty, "--model", shop / "good.onnx", "--claim", "purity 90% by count")
+    assert (summary["verdict"], rows, summary["notes"]) == ("count more", [], ["No seeds were found in: a.png."])
+
+
 def test_names_stay_text(shop, command, tmp_path):
     (folder := tmp_path / "in").mkdir()
     shutil.copy(shop / "mixed.png", folder / "=<script>.png")

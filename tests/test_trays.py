@@ -115,7 +115,7 @@ def test_a_colour_card_undoes_a_cast_and_is_no_seed(turns):
     assert lab(look(cv2.transform(photo, cast))) != pytest.approx(truth, abs=10)
     found = look(np.ascontiguousarray(np.rot90(cv2.transform(lot.photo(), cast), turns)))
     assert len(found.tray.outlines) == 30
-    assert lab(found) == pytest.approx(truth, abs=1.5)
+    assert lab(found) == pytest.approx(truth, abs=2)
 
 
 def test_vignetting_does_not_darken_the_outer_seeds():

@@ -5,6 +5,7 @@ Both learn from the simulator alone. Each takes one core, so the two can run sid
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -33,6 +34,8 @@ def rebuild_finder(folder: Path) -> None:
 
 def rebuild_germination(folder: Path) -> None:
     scorer = train_scorer(*map(np.concatenate, render(scorer_examples, range(40_000))), steps=45_000)
+    close_calls = render(partial(scorer_examples, close_calls=True), range(40_000, 51_000))
+    scorer = train_scorer(*map(np.concatenate, close_calls), steps=8_000, start=scorer)
     patches, maps = map(np.concatenate, render(scorer_examples, range(UNSEEN, UNSEEN + 600)))
     save_scorer(scorer, folder / "germination.onnx", unseen_patches=patches, unseen_maps=maps)
 

@@ -18,7 +18,7 @@ def call(probabilities, *, flags=0, radicles=0, radicle_px=None):
     observed["candidate"][unseen] = -1
     observed["flags"][:, 0] = np.array(flags) | unseen * int(Flag.HIDDEN)
     observed["radicle_px"][:, 0] = radicles
-    history = History(np.arange(len(observed)), observed, np.ones(len(observed)), Flag(0))
+    history = History(np.arange(len(observed)), observed, np.ones(len(observed)), Flag(0), 20)
     calls = call_seeds(history, radicle_px=radicle_px)
     return int(calls.last_not[0]), int(calls.first[0]), Flag(int(calls.flags[0]))
 

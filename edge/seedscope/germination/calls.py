@@ -20,6 +20,11 @@ _ALREADY = 2.5
 """A seed that scores above this from its first photos on had germinated before them."""
 _ONE_PHOTO = 3.0
 """No photo counts for more than this, so that one bad photo is outvoted by those after it."""
+_TRACED = 2.0
+_PLAIN_RADICLE = 0.5
+_UNTRACED = 4.0
+_SHIFT=0.5
+_MID=1
 _SURE = 0.85
 _DISSENT = 0.25
 _LASTING = (Flag.UNFAMILIAR, Flag.FAINT, Flag.CLUMP, Flag.AT_EDGE, Flag.GLARE, Flag.BLURRED, Flag.DARK)
@@ -54,8 +59,9 @@ def call_seeds(history: History, *, radicle_px: float | None = None) -> Calls:
         clear = observed["flags"] & int(UNREADABLE) == 0
         # A flag that most of a seed's photos carry cannot single out the bad ones.
         rows = np.flatnonzero(clear if clear.sum() > seen.sum() / 3 else seen)
-        change, confidence[seed], steady = _change_point(observed["probability"][rows])
-        grown = _smoothed(observed["radicle_px"][rows[change:]] / history.zooms[rows[change:]])
+        traced = observed["radicle_px"][rows] / history.zooms[rows]
+        change, confidence[seed], steady = _change_point(observed["probability"][rows], traced / history.diameter_px)
+        grown = _smoothed(traced[change:])
         radicles[rows[change:], seed] = grown
         if radicle_px is not None:
             change += int((grown < radicle_px).sum())
@@ -72,19 +78,27 @@ def call_seeds(history: History, *, radicle_px: float | None = None) -> Calls:
     return Calls(last_not, first, confidence, flags, np.maximum.accumulate(radicles, axis=0))
 
 
-def _change_point(probabilities: Array) -> tuple[int, float, bool]:
-    """The first photo that shows germination (past the end if none), the confidence, and whether photos agree."""
+def _change_point(probabilities: Array, radicles: Array) -> tuple[int, float, bool]:
+    """The first photo that shows germination (past the end if none), the confidence, and whether photos agree.
+
+    `radicles` are the traced lengths in seed diameters.
+    """
     scores = logit(np.clip(probabilities.astype(float), _SUREST, 1 - _SUREST))
-    bar = 0.0
+    bar, traced = 0.0, np.zeros(len(scores))
     if len(scores) > 1:
         # With few photos, such as one a day, only the first is sure to be early.
-        early = float(np.median(scores[: np.clip(len(scores) // 4, 1, _EARLY_PHOTOS)]))
-        if early < _ALREADY:
+        first = np.s_[: np.clip(len(scores) // 4, 1, _EARLY_PHOTOS)]
+        early, stub = float(np.median(scores[first])), float(np.median(radicles[first]))
+        traced = _TRACED * np.clip((radicles - stub) / _PLAIN_RADICLE, 0, 1)
+        if early < (_ALREADY if stub > _PLAIN_RADICLE else _UNTRACED):
             bar = float(np.clip(early + _RISE, _LOWEST_BAR, _ALREADY + 1))
-    votes = np.clip(scores - bar, -_ONE_PHOTO, _ONE_PHOTO)
-    support = np.append(np.cumsum(votes[::-1])[::-1], 0)
-    change = len(votes) - int(support[::-1].argmax())
+    votes = np.clip(scores + traced - bar, -_ONE_PHOTO, _ONE_PHOTO)
+    change = _best_step(votes)
     germinated = change < len(votes)
+    if germinated and change:
+        # The bar says whether. When is told best by a bar midway between this seed's own two levels.
+        midway = (np.median(scores[:change]) + np.median(scores[change:])) / 2
+        change = min(max(_best_step(np.clip(scores - midway + _SHIFT, -_ONE_PHOTO, _ONE_PHOTO)), 1), len(votes) - 1) if _MID else change
     # Photos of one seed share their faults, so many of them are worth little more than a few.
     deciding = votes[change:] if germinated else votes[-_EARLY_PHOTOS:]
     confidence = float(expit(abs(deciding.mean()) * np.sqrt(min(len(deciding), _EARLY_PHOTOS))))
@@ -92,6 +106,11 @@ def _change_point(probabilities: Array) -> tuple[int, float, bool]:
         confidence = min(confidence, float(expit(1 - np.median(scores[-_EARLY_PHOTOS:]))))
     dissent = (votes[:change] > 1).sum() + (votes[change:] < -1).sum()
     return change, confidence, bool(dissent <= _DISSENT * len(votes))
+
+
+def _best_step(votes: Array) -> int:
+    """Where the votes from there on add up to most; past the end if nowhere to more than 0."""
+    return len(votes) - int(np.append(0, np.cumsum(votes[::-1])).argmax())
 
 
 def _smoothed(lengths: Array) -> Array:

@@ -22,6 +22,8 @@ class History:
     zooms: Array
     """How much larger the dish is in each photo than in its first."""
     flags: Flag
+    diameter_px: float
+    """Of the typical seed, in the dish's first photo."""
 
     @property
     def seen(self) -> Array:

@@ -133,6 +133,7 @@ class Tracker:
             observations=table[:, order],
             zooms=np.array([np.sqrt(np.linalg.det(r.matrix[:2, :2] / r.matrix[2, 2])) for r in self._records]),
             flags=Flag(sum(lasting) | Flag.COUNT_UNSURE * unsure),
+            diameter_px=float(np.median(self._seeds.diameters[real])) if real.any() else 1,
         )
 
     def _established(self) -> Array:

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from seedscope.core.arrays import Array, Image, Patches
 from seedscope.simulation.optics import Optics
-from seedscope.simulation.paint import Stencil, direction, spread, tube
+from seedscope.simulation.paint import Stencil, direction, hsv, spread, tube
 from seedscope.simulation.plants import FIRST_VISIBLE, Plant
 from seedscope.simulation.scene import Scene, substrate_for
 from seedscope.simulation.species import Habit, Species
@@ -80,21 +80,23 @@ def _dish_tile(rng: Generator) -> tuple[Scene, float, Image]:
     return scene, time_h, _photograph(rng, scene, time_h, species, substrate, unit_px=max(diameter, 9) * enlarged)
 
 
-def scorer_examples(seed: int) -> tuple[Patches, Array]:
+def scorer_examples(seed: int, *, close_calls: bool = False) -> tuple[Patches, Array]:
     """Patches from one small scene, cut as imprecisely as real ones, and a coarse map of each seed's own sprouts.
 
-    A seed has germinated when its map is not empty.
+    A seed has germinated when its map is not empty. `close_calls` draws more of the species that are hardest to call.
     """
     rng = np.random.default_rng([2, seed])
     diameter = spread(rng, 17, 32) if rng.random() < 0.78 else spread(rng, 9, 17)
     side = int(diameter * 8)
-    species = Species.random(rng)
+    species = _hard_species(rng) if close_calls and rng.random() < 0.55 else Species.random(rng)
     substrate = substrate_for(rng, species, contrast=_CONTRAST)
     vessels = _vessels(rng, side, diameter) if rng.random() < 0.15 else []
     scene = Scene.random(rng, (side, side), vessels, substrate, unit_px=diameter)
     time_h = spread(rng, 1, 30)
     longest = spread(rng, 0.25, 1.5) if rng.random() < 0.52 else spread(rng, 1.5, 6)
-    _sow(rng, scene, [species] * rng.integers(5, 13), diameter, time_h, germinated=0.5, longest=longest)
+    # A shorter taproot cannot be told from the point of a coat, and would teach that points are roots.
+    shortest = 0.17 * (close_calls and species.habit is Habit.TAPROOT)
+    _sow(rng, scene, [species] * rng.integers(5, 13), diameter, time_h, germinated=0.5, longest=longest, shortest=shortest)
     image = _photograph(rng, scene, time_h, species, substrate, unit_px=diameter)
     plants = [p for p in scene.plants if np.abs(p.centre_at(time_h) - side / 2).max() < side / 2 - diameter * 0.6]
     centres = np.array([plant.centre_at(time_h) for plant in plants]).reshape(-1, 2)
@@ -112,6 +114,17 @@ def scorer_examples(seed: int) -> tuple[Patches, Array]:
             shape = Stencil(own, [tube((line - centre) @ turn + (SPROUT_MAP_PX - 1) / 2, max(width * zoom / 2, 0.6))])
             shape.window[:] = np.maximum(shape.window, shape.cover * 255)
     return cut_patches(Pyramid(image), centres, lengths, angles), maps
+
+
+def _hard_species(rng: Generator) -> Species:
+    """A flat seed with a pointed hilum and an early green hook, or a plump grain whose coat splits over the embryo."""
+    species, straw = Species.random(rng), hsv(rng.uniform(28, 58), rng.uniform(0.3, 0.8), rng.uniform(0.35, 0.9))
+    if rng.random() < 0.7:
+        species = replace(species, colour=straw, second_colour=straw**1.4, mottle=species.mottle / 2)
+    if rng.random() < 0.55:
+        form = {"aspect": rng.uniform(1, 1.3), "spur": rng.uniform(0.12, 0.4), "roughness": rng.uniform(0.015, 0.06)}
+        return replace(species, habit=Habit.TAPROOT, awn=0, pale_tip=rng.uniform(-0.7, 0.1), greens_at=spread(rng, 0.2, 1.2), **form)
+    return replace(species, habit=Habit.CEREAL, awn=0, aspect=rng.uniform(1.4, 2.3), pale_tip=rng.uniform(-0.3, 0.1))
 
 
 def _vessels(rng: Generator, side_px: int, diameter_px: float) -> list[Vessel]:
@@ -141,6 +154,7 @@ def _sow(
     *,
     germinated: float,
     longest: float,
+    shortest: float = 0,
 ) -> None:
     """Sow seeds, with the share `germinated` showing radicles of up to `longest` diameters at `time_h`."""
     touching, mouldy = rng.random() * 0.7 * (rng.random() < 0.33), 0.3 * (rng.random() < 0.15)
@@ -150,7 +164,7 @@ def _sow(
         if rng.random() < germinated:
             # A cereal's split coat shows before its root has any length.
             least = max(FIRST_VISIBLE, _LEAST_SEEN_PX / diameter_px) * (1 if species.habit is Habit.CEREAL else 1.4)
-            radicle = spread(rng, max(least, longest / 5), longest)
+            radicle = spread(rng, max(least, shortest, longest / 5), longest)
             plant.germinates_h = time_h / 2
             plant.growth = (radicle - FIRST_VISIBLE) / (time_h / 2)
         if rng.random() < mouldy:

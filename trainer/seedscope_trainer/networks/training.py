@@ -15,13 +15,14 @@ from seedscope.vision.light import even_out
 from seedscope_trainer.networks.layers import Finder, Scorer
 
 _CROP_PX = 128
+_RATE = 5e-3
 _LABEL_SMOOTHING = 0.004
 
 
-def train_finder(tiles: Array, maps: Array, *, steps: int, start: Finder | None = None) -> Finder:
+def train_finder(tiles: Array, maps: Array, *, steps: int) -> Finder:
     rng = np.random.default_rng(0)
     torch.manual_seed(0)
-    network = start or Finder()
+    network = Finder()
 
     def loss() -> Tensor:
         inputs, targets = [], []
@@ -53,7 +54,7 @@ def train_scorer(patches: Array, maps: Array, *, steps: int, start: Scorer | Non
         germinated = (truth.amax(dim=(1, 2)) > 0).float().clamp(_LABEL_SMOOTHING, 1 - _LABEL_SMOOTHING)
         return cross_entropy(logits[:, 0].float(), germinated) + 8 * cross_entropy(sprouts[:, 0].float(), truth / 255)
 
-    _optimise(network, loss, steps)
+    _optimise(network, loss, steps, rate=_RATE / 3 if start else _RATE)
     return network
 
 
@@ -67,10 +68,10 @@ def _vary(rng: Generator, image: Array, target: Array) -> tuple[Array, Array]:
     return cv2.transform(cv2.LUT(image, tone), colour), target
 
 
-def _optimise(network: nn.Module, loss: Callable[[], Tensor], steps: int) -> None:
+def _optimise(network: nn.Module, loss: Callable[[], Tensor], steps: int, *, rate: float = _RATE) -> None:
     network.to(memory_format=torch.channels_last).train()
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.04, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=steps, pct_start=0.08)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=0.08)
     half_precision = torch.cpu.get_capabilities().get("avx512_bf16", False)
     recent = []
     for step in range(1, steps + 1):

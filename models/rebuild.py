@@ -21,6 +21,10 @@ UNSEEN = 10**7
 """Scenes are numbered. Those from here on are never trained on."""
 
 
+LEANING = 0.6
+"""Added to the log odds of germination. People call a real seed germinated on less than the simulator ever shows."""
+
+
 def render(example: Callable[[int], tuple[Array, Array]], scenes: range) -> tuple[list[Array], list[Array]]:
     pictures, maps = zip(*map(example, scenes), strict=True)
     return list(pictures), list(maps)
@@ -36,6 +40,7 @@ def rebuild_germination(folder: Path) -> None:
     scorer = train_scorer(*map(np.concatenate, render(scorer_examples, range(40_000))), steps=45_000)
     close_calls = render(partial(scorer_examples, close_calls=True), range(40_000, 51_000))
     scorer = train_scorer(*map(np.concatenate, close_calls), steps=8_000, start=scorer)
+    scorer.call.bias.data += LEANING
     patches, maps = map(np.concatenate, render(scorer_examples, range(UNSEEN, UNSEEN + 600)))
     save_scorer(scorer, folder / "germination.onnx", unseen_patches=patches, unseen_maps=maps)
 

@@ -12,11 +12,9 @@ from seedscope.vision import quality
 from seedscope.vision.patches import cut_patches
 from seedscope.vision.pyramid import Pyramid
 from seedscope.vision.radicles import trace_radicles
-from seedscope.vision.search import MAX_SEEDS, Mapper, View, find_seeds
+from seedscope.vision.search import MAX_SEEDS, SMALL_PX, Mapper, View, find_seeds
 from seedscope.vision.seeds import Seeds, outlines
 
-_SMALL_PX = 9
-"""Under this diameter, a young radicle is less than about a pixel wide."""
 _CLUMP_AREA = 1.8
 _CONFIDENT = 0.8
 _UNSURE_SHARE = 0.15
@@ -83,8 +81,8 @@ def sight(
         Flag.GLARE: sure.any() and seed_tests[Flag.GLARE][sure].mean() > 0.5,
         Flag.NO_SEEDS: not sure.any(),
         Flag.BLURRED: edge > quality.BLURRED_EDGE,
-        Flag.SMALL_SEEDS: sure.any() and view.diameter_px / view.zoom < _SMALL_PX,
-        Flag.COUNT_UNSURE: doubtful.sum() > max(1, _UNSURE_SHARE * sure.sum()),
+        Flag.SMALL_SEEDS: sure.any() and view.diameter_px / view.zoom < SMALL_PX,
+        Flag.COUNT_UNSURE: sure.any() and doubtful.sum() > max(1, _UNSURE_SHARE * sure.sum()),
         Flag.CROWDED: (met[sure] > 0).sum() > max(2, _CROWDED_SHARE * sure.sum()),
     }
     return Sighting(

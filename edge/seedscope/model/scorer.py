@@ -3,6 +3,7 @@
 from functools import cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from seedscope.core.arrays import Array, Patches
@@ -14,8 +15,8 @@ from seedscope.model.runtime import SHIPPED, Model
 SHIPPED_SCORER = SHIPPED / "germination.onnx"
 _BATCH = 32
 _DOUBTFUL = 0.4
-"""A seed whose probability lies this near to a half is scored in every mirror image, and gets their mean."""
-_MIRRORS = (1, 2, (1, 2))
+"""A seed whose probability lies this near to a half is scored again, mirrored and magnified, and gets the mean."""
+_VIEWS = ((-0.88, 0.88), (1.15, -1.15), (-1.08, -1.08))
 
 
 class Scorer:
@@ -35,7 +36,7 @@ class Scorer:
             raise ModelError(f"{self.model.path}: it gave a probability that is not a number. Fit it again.")
         chances = probabilities[:, 1]
         if (doubtful := np.abs(chances - 0.5) < _DOUBTFUL).any() and not self._columns:
-            views = (np.ascontiguousarray(np.flip(patches[doubtful], axes)) for axes in _MIRRORS)
+            views = (_stretched(patches[doubtful], factors) for factors in _VIEWS)
             mirrored = [self._run(view, "probabilities")[0][:, 1] for view in views]
             chances[doubtful] = np.mean([chances[doubtful], *mirrored], axis=0)
         return chances, novelty[:, 0] > 1
@@ -48,6 +49,12 @@ class Scorer:
         batches = (patches[start : start + _BATCH] for start in range(0, len(patches), _BATCH))
         results = [self.model.run(describe(b)[:, self._columns] if self._columns else b, *outputs) for b in batches]
         return [np.concatenate(parts) for parts in zip(*results, strict=True)]
+
+
+def _stretched(patches: Patches, factors: tuple[float, float]) -> Patches:
+    side = patches.shape[1]
+    matrix = np.column_stack([np.diag(factors), (side - 1) / 2 * (1 - np.array(factors))])
+    return np.stack([cv2.warpAffine(patch, matrix, (side, side), borderMode=cv2.BORDER_REPLICATE) for patch in patches])
 
 
 @cache

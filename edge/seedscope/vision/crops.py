@@ -7,6 +7,7 @@ from seedscope.core.arrays import Array, Image, Outlines
 from seedscope.vision.edges import pull_to_edges, to_outlines
 from seedscope.vision.pyramid import Pyramid
 from seedscope.vision.search import WORKING_DIAMETER_PX
+from seedscope.vision.seeds import contour_of
 
 _WORKING_PX = 256
 _EDGE = 0.25
@@ -26,7 +27,7 @@ def outline_crop(photo: Pyramid) -> tuple[Outlines, float]:
     if (contrast := cv2.mean(change, (change > split).view(np.uint8))[0]) < _LEAST_CONTRAST:
         return to_outlines([]), 0
     mask = np.pad(change > contrast * _EDGE, 1).view(np.uint8)
-    filled = cv2.fillPoly(np.zeros_like(mask), [_largest(mask)], 1)
+    filled = cv2.fillPoly(np.zeros_like(mask), [contour_of(mask)], 1)
     share = cv2.countNonZero(filled & mask) / cv2.countNonZero(mask)
     depth = cv2.distanceTransform(filled, cv2.DIST_L2, 5)
     radius = depth.max() * _NECK
@@ -35,7 +36,7 @@ def outline_crop(photo: Pyramid) -> tuple[Outlines, float]:
     rough_px = max(2 * np.sqrt(cv2.countNonZero(filled) / np.pi) / WORKING_DIAMETER_PX, 1)
     margin = int(rough_px * 4)
     framed = Pyramid(cv2.copyMakeBorder(image, *[margin] * 4, cv2.BORDER_CONSTANT, value=ground.tolist()))
-    rough = to_outlines([_largest(filled)[:, 0] + margin - 1], rough_px=rough_px)
+    rough = to_outlines([contour_of(filled) + margin - 1], rough_px=rough_px)
     outline = pull_to_edges(framed, rough, rough_px=rough_px) - margin * (1 + 1j)
     return (outline + 0.5 + 0.5j) * photo.size[0] / image.shape[1] - 0.5 - 0.5j, share
 
@@ -49,5 +50,3 @@ def _corner_colour(image: Image) -> Array:
     return np.asarray(corners[(gaps[:, 1] + gaps[:, 2] / 10).argmin()])
 
 
-def _largest(mask: Array) -> Array:
-    return np.asarray(max(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], key=cv2.contourArea))

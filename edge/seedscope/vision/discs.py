@@ -3,7 +3,7 @@
 import numpy as np
 
 from seedscope.core.arrays import Array, Outlines
-from seedscope.vision.edges import centroids
+from seedscope.vision.edges import areas, centroids
 
 _ROUND = 0.012
 """Four fifths of a made disc's edge lie within this share of its radius from an ellipse; a pea's do not."""
@@ -15,6 +15,10 @@ _OTHER_COLOUR = 40
 """In grey levels of any channel."""
 
 
+def like_the_rest(colours: Array) -> Array:
+    return np.asarray(np.abs(colours - np.median(colours, axis=0)).max(axis=1) <= _OTHER_COLOUR)
+
+
 def find_discs(outlines: Outlines, colours: Array, *, stated: bool) -> Array:
     """Which objects are discs: round, and set apart from the seeds. Only a `stated` one may be as small as a seed."""
     offsets = outlines - centroids(outlines)[:, None]
@@ -23,9 +27,9 @@ def find_discs(outlines: Outlines, colours: Array, *, stated: bool) -> Array:
     departures = radii / size[:, None] - 1
     oval = 2 * (departures * twice).mean(axis=1)
     misses = np.sort(np.abs(departures - (oval[:, None] * twice.conj()).real), axis=1)[:, outlines.shape[1] * 4 // 5]
-    round_ = (misses < _ROUND) & (np.abs(oval) < _TILT)
+    round_ = (areas(outlines) > 0) & (misses < _ROUND) & (np.abs(oval) < _TILT)
     ratio = size / np.median(size)
-    unlike = (np.abs(colours - np.median(colours, axis=0)).max(axis=1) > _OTHER_COLOUR) | (ratio > _FAR_LARGER)
+    unlike = ~like_the_rest(colours) | (ratio > _FAR_LARGER)
     if np.median(np.abs(oval)) > 2 * _TILT:
         unlike[:] = True
     large = round_ & unlike & (ratio > _LARGER)

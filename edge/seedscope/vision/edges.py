@@ -14,6 +14,10 @@ _PASSES = ((2.4, 13, 1.6), (1.0, 7, 0.7))
 """Each pass: how far it looks, in pixels of the rough contour; with how many probes; and its smoothing in points."""
 _FAINT_STEP = 6.0
 """In grey levels. With no step larger than this, as between touching seeds, the rough contour stands."""
+_PLAIN_CONTRAST = 40.0
+"""Where seed and ground differ by less, the seed's own shading can be the larger step, so points move only part way."""
+_GLOW_PX = 0.3
+"""Blur and the photo's tone curve put the middle of a step this far outside outlines that people draw."""
 _BATCH = 256
 
 
@@ -47,7 +51,7 @@ def pull_to_edges(photo: Pyramid, outlines: Outlines, *, rough_px: float) -> Out
                 _moves(photo[level], (batch + 0.5 + 0.5j) / 2**level - 0.5 - 0.5j, offsets / 2**level, smoothing)
                 * 2**level
             )
-    return pulled.astype(complex)
+    return np.asarray(pulled - _normals(pulled) * _GLOW_PX, complex)
 
 
 def areas(outlines: Outlines) -> Array:
@@ -79,13 +83,15 @@ def _moves(image: Array, outlines: Outlines, offsets: Array, smoothing: float) -
     colours = cv2.remap(image, probes.view(np.float32), None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     planes = np.array(cv2.split(colours), np.float32).reshape(3, len(offsets), *outlines.shape)
     change = planes[:, -1] - planes[:, 0]
-    change /= np.sqrt((change * change).sum(axis=0)) + _FAINT_STEP
+    contrast = np.sqrt((change * change).sum(axis=0))
+    change /= contrast + _FAINT_STEP
     steps = np.maximum(np.diff(np.einsum("cpnk,cnk->pnk", planes, change), axis=0), 0)
     between = (offsets[1:] + offsets[:-1]) / 2
     steps *= np.exp(-((between / offsets[-1]) ** 2) * 0.5)[:, None, None]
     steps *= steps * steps
     weights = steps.sum(axis=0)
     moves = np.tensordot(between, steps, 1) / (weights + _FAINT_STEP**3 / 8)
+    moves *= contrast**2 / (contrast**2 + _PLAIN_CONTRAST**2)
     trust = np.sqrt(np.cbrt(weights)) + 0.3
     return np.asarray(normals * _around(moves * trust, smoothing) / _around(trust, smoothing))
 

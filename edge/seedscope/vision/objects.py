@@ -8,7 +8,7 @@ import numpy as np
 from seedscope.core.arrays import Array, Points
 from seedscope.vision.ground import Ground
 from seedscope.vision.search import View
-from seedscope.vision.seeds import outlines
+from seedscope.vision.seeds import contour_of, outlines, solidity
 
 # Areas are in typical seeds.
 SMALLEST = 0.12
@@ -20,6 +20,9 @@ _SMALLEST_LABEL = 5
 _LIKELY = 0.45
 """A candidate with this confidence is a seed if it also stands out from the tray."""
 _CERTAIN = 0.75
+_WHOLE = 0.95
+_TIP = 0.25
+"""A seed of the usual size that is this sure can lack no more than its tip."""
 _CONVEX = 0.88
 _SHARP = 0.45
 """An object's edge rises by this share of its contrast within three pixels. A stain's or a shadow's does not."""
@@ -66,14 +69,15 @@ def gather_objects(view: View, ignored: Array) -> Objects:
     confidence = dict(zip(contours, seeds.confidence[kept].tolist(), strict=True))
     rest = foreground & ~(cv2.dilate(_mask(view, kept), _HALO) | papers)
     _, parts, stats, _ = cv2.connectedComponentsWithStats(cv2.morphologyEx(rest, cv2.MORPH_OPEN, np.ones((2, 2))))
-    specks = 0
+    whole = set(seeds.labels[(seeds.confidence > _WHOLE) & (np.abs(seeds.areas / seed_area - 1) < 2 * _TIP)].tolist())
+    specks, owned = 0, np.where(_mask(view, kept), view.labels, 0)
     for number, (left, top, wide, high, area) in enumerate(stats[1:].tolist(), start=1):
-        if area < SMALLEST * seed_area / 3 or _is_surround(left, top, wide, high, view):
+        if area < SMALLEST * seed_area / 5 or _is_surround(left, top, wide, high, view):
             continue
         margin = int(view.diameter_px * 3)
         origin = np.maximum([left - margin, top - margin], 0)
         box = np.s_[origin[1] : top + high + margin, origin[0] : left + wide + margin]
-        part, owners = (parts[box] == number).view(np.uint8), view.labels[box]
+        part, owners = (parts[box] == number).view(np.uint8), owned[box]
         reach = cv2.dilate(part, _HALO, iterations=2)
         touched = [label for label in np.unique(owners[reach > 0]).tolist() if label in contours]
         place = np.array([left + wide / 2, top + high / 2]) / parts.shape[::-1]
@@ -81,17 +85,23 @@ def gather_objects(view: View, ignored: Array) -> Objects:
             continue
         if touched and ground.in_shadow(np.array(cv2.mean(view.picture[box], part)[:3]), place):
             continue
-        if area < SMALLEST * seed_area:
-            specks += not touched
-        elif (
-            touched and (whole := _convex_union(part | (reach & foreground[box]), np.isin(owners, touched))) is not None
-        ):
-            # The finder took a part of something for a seed.
-            for label in touched:
+        # The finder may have taken only a part of something, or missed a seed's tip.
+        joined = part | (reach & foreground[box] & (owners == 0))
+        groups = [touched] * (len(touched) > 1 and area > _SMALLEST_ATTACHED * seed_area) + [[one] for one in touched]
+        if area > _TIP * seed_area:
+            groups = [group for group in groups if not whole.intersection(group)]
+        fits = [(solidity(contour_of(joined | np.isin(owners, group))), group) for group in groups]
+        if fits and max(fits)[0] > _CONVEX:
+            group = max(fits)[1]
+            owners[(joined > 0) | np.isin(owners, group)] = group[0]
+            for label in group[1:]:
                 del contours[label], confidence[label]
-            contours[touched[0]], confidence[touched[0]] = whole + origin, 0
+            contours[group[0]] = contour_of(owners == group[0]) + origin
+            confidence[group[0]] *= area < _SMALLEST_ATTACHED * seed_area
+        elif area < SMALLEST * seed_area:
+            specks += not touched
         elif area >= _SMALLEST_ATTACHED * seed_area * bool(touched) and _is_sharp(change[box], part):
-            contours[-number], confidence[-number] = _contour(part) + origin, 0
+            contours[-number], confidence[-number] = contour_of(part) + origin, 0
     return Objects(
         list(contours.values()),
         np.array(list(confidence.values())),
@@ -131,11 +141,3 @@ def _is_sharp(change: Array, part: Array) -> bool:
     )
 
 
-def _convex_union(part: Array, seeds: Array) -> Points | None:
-    contour = _contour(part | seeds)
-    return contour if cv2.contourArea(contour) >= _CONVEX * cv2.contourArea(cv2.convexHull(contour)) else None
-
-
-def _contour(mask: Array) -> Points:
-    contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    return np.asarray(max(contours, key=cv2.contourArea)[:, 0])

@@ -5,9 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
 
+import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from seedscope.core.arrays import Array, Image
+from seedscope.vision.edges import xy
 from seedscope.vision.light import even_out
 from seedscope.vision.pyramid import Pyramid
 from seedscope.vision.seeds import SURE, Seeds, segment
@@ -19,6 +22,17 @@ MAX_SEEDS = 10_000
 WORKING_DIAMETER_PX = 15.0
 """The seed diameter at which the maps are best."""
 
+SMALL_PX = 9
+"""Under this diameter in the photo, a young radicle is less than a pixel wide, and grain looks like seeds."""
+
+_CERTAIN = 0.97
+_CLEAN = 0.6
+_LEAST_PURITY = 0.2
+_FEW = 3
+_SPECKS = 0.1
+_BRIGHTNESS = 0.3
+"""What a difference in brightness counts for beside one in hue: shadows and gloss change the first."""
+_ALIKE = 1.0
 _CLOSE_ENOUGH = 1.2
 _COARSEST_PX = 200
 _ZOOM_STEP = 2.0
@@ -77,17 +91,44 @@ class View:
 def find_seeds(photo: Pyramid, mapper: Mapper, *, diameter_px: float | None = None) -> View:
     """Find the seeds of one lot. Whatever is far from their size is not taken for sure."""
     view = find_objects(photo, mapper, diameter_px=diameter_px)
-    odd_size = np.where(view.typical, 1, SURE * 0.9)
-    return replace(view, seeds=replace(view.seeds, confidence=np.minimum(view.seeds.confidence, odd_size)))
+    return _doubted(view, ~view.typical | _of_another_colour(view))
 
 
 def find_objects(photo: Pyramid, mapper: Mapper, *, diameter_px: float | None = None) -> View:
     """Find what looks like a seed. `diameter_px` is where to look first; a wrong guess only costs time."""
     if diameter_px is not None:
-        view = _focus(photo, mapper, _view(photo, mapper, WORKING_DIAMETER_PX / diameter_px))
+        view = _focus(photo, mapper, view_at(photo, mapper, WORKING_DIAMETER_PX / diameter_px))
         if view.support >= 1:
             return view
-    return _search(photo, mapper)
+    view = _search(photo, mapper)
+    return view if _credible(view) else _doubted(view, np.ones(len(view.seeds), bool))
+
+
+def _credible(view: View) -> bool:
+    """The best view of an empty dish or of another picture still has finds, but few sure ones among many."""
+    if view.diameter_px / view.zoom < SMALL_PX:
+        return view.purity > _CLEAN or (view.purity > _LEAST_PURITY and view.support > 2 * _CONVINCING)
+    certain = (view.seeds.confidence[view.typical] > _CERTAIN).sum()
+    return bool(view.purity > (_LEAST_PURITY / 2 if certain >= _FEW else _LEAST_PURITY if certain else _CLEAN))
+
+
+def _doubted(view: View, which: Array) -> View:
+    confidence = np.minimum(view.seeds.confidence, np.where(which, SURE * 0.9, 1))
+    return replace(view, seeds=replace(view.seeds, confidence=confidence))
+
+
+def _of_another_colour(view: View) -> Array:
+    """The less certain finds whose colour is nearer the ground's than any certain seed's: creases, drops and glints."""
+    certain = view.seeds.confidence > _CERTAIN
+    if certain.sum() < _FEW or certain.all():
+        return np.zeros(len(certain), bool)
+    around = np.append([0, 0, 0], np.full(16, 1.3 * view.diameter_px)) * np.exp(2j * np.pi * np.arange(19) / 16) + np.append([-1.5, 1.5, 1.5j], np.zeros(16))
+    places = xy((view.seeds.centres @ [1, 1j])[:, None] + around).astype(np.float32)
+    logs = np.log(cv2.remap(view.picture, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) + 12.0)
+    change = np.median(logs[:, :3], axis=1) - np.median(logs[:, 3:], axis=1)
+    change -= change.mean(axis=1, keepdims=True) * (1 - _BRIGHTNESS)
+    gaps = KDTree(change[certain]).query(change)[0]
+    return np.asarray(gaps > _ALIKE * np.linalg.norm(change, axis=1))
 
 
 def _search(photo: Pyramid, mapper: Mapper) -> View:
@@ -95,7 +136,7 @@ def _search(photo: Pyramid, mapper: Mapper) -> View:
     zoom = _COARSEST_PX / max(photo.size)
     views: list[View] = []
     while not views or (zoom <= _MAX_ZOOM and pixels * zoom**2 <= _MAX_SEARCH_PIXELS):
-        view = _view(photo, mapper, zoom)
+        view = view_at(photo, mapper, zoom)
         if _convincing(view):
             view = _focus(photo, mapper, view)
         views.append(view)
@@ -111,7 +152,9 @@ def _convincing(view: View) -> bool:
 
 def _merit(view: View) -> float:
     """Specks outnumber seeds at a fine zoom, so large and clear finds count for more, and a lone one for less."""
-    return float(view.support**2 / (view.support + 2) * view.purity**2 * (view.diameter_px / view.zoom) ** 1.5)
+    size = view.diameter_px / view.zoom
+    support = view.support if view.purity > _LEAST_PURITY else min(view.support, _CONVINCING)
+    return float(support**2 / (support + 2) * view.purity**2 * size**1.5 * (_SPECKS if size < SMALL_PX else 1))
 
 
 def _focus(photo: Pyramid, mapper: Mapper, view: View) -> View:
@@ -120,7 +163,7 @@ def _focus(photo: Pyramid, mapper: Mapper, view: View) -> View:
         zoom = _limited(photo, view.zoom * WORKING_DIAMETER_PX / view.diameter_px)
         if not view.seeds.sure.any() or abs(np.log(zoom / view.zoom)) < np.log(_CLOSE_ENOUGH):
             break
-        view = _view(photo, mapper, zoom)
+        view = view_at(photo, mapper, zoom)
     return view
 
 
@@ -128,7 +171,7 @@ def _limited(photo: Pyramid, zoom: float) -> float:
     return min(zoom, _MAX_ZOOM, float(np.sqrt(_MAX_WORKING_PIXELS / (photo.size[0] * photo.size[1]))))
 
 
-def _view(photo: Pyramid, mapper: Mapper, zoom: float) -> View:
+def view_at(photo: Pyramid, mapper: Mapper, zoom: float) -> View:
     small = photo.zoomed(_limited(photo, zoom))
     body, core, sprouts = mapper(even_out(small))
     return View(small, *segment(body, core), sprouts, np.divide(photo.size, small.shape[1::-1]))

@@ -65,10 +65,15 @@ def segment(body: Array, core: Array) -> tuple[Seeds, Array]:
     y, x = np.divmod(np.flatnonzero(cores | (body > _FAINTEST_CORE)), body.shape[1])
     owner = labels[y, x]
     kept = (distance[y, x] <= reach[owner]) & (cores[y, x] | (body[y, x] > _BODY * np.sqrt(confidence[owner])))
-    y, x, owner = y[kept], x[kept], owner[kept]
     labels = np.zeros_like(labels)
-    labels[y, x] = owner
+    labels[y[kept], x[kept]] = owner[kept]
+    return measure_labels(labels, confidence), labels
 
+
+def measure_labels(labels: Array, confidence: Array) -> Seeds:
+    """The seeds in a label picture, given the confidence in each label."""
+    y, x = np.divmod(np.flatnonzero(labels > 0), labels.shape[1])
+    owner, count = labels[y, x], len(confidence)
     areas = np.bincount(owner, minlength=count)
     mean_x, mean_y, xx, yy, xy = (
         np.bincount(owner, v, count) / np.maximum(areas, 1) for v in (x, y, x * x, y * y, x * y)
@@ -84,7 +89,7 @@ def segment(body: Array, core: Array) -> tuple[Seeds, Array]:
         confidence=confidence,
         labels=np.arange(count),
     )
-    return seeds[areas >= _SMALLEST_AREA_PX], labels
+    return seeds[areas >= _SMALLEST_AREA_PX]
 
 
 def outlines(seeds: Seeds, labels: Array) -> list[Points]:
@@ -93,8 +98,16 @@ def outlines(seeds: Seeds, labels: Array) -> list[Points]:
     for (x, y), length, label in zip(seeds.centres.tolist(), seeds.lengths.tolist(), seeds.labels, strict=True):
         left, top = max(int(x - length), 0), max(int(y - length), 0)
         mask = labels[top : int(y + length) + 2, left : int(x + length) + 2] == label
-        contours, _ = cv2.findContours(
-            mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(left, top)
-        )
-        found.append(max(contours, key=len)[:, 0])
+        found.append(contour_of(mask, offset=(left, top)))
     return found
+
+
+def contour_of(mask: Array, *, offset: tuple[int, int] = (0, 0)) -> Points:
+    """The outline of the largest part of a mask."""
+    contours = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=offset)[0]
+    return np.asarray(max(contours, key=cv2.contourArea)[:, 0])
+
+
+def solidity(outline: Points) -> float:
+    """The share of its convex hull that an outline fills."""
+    return float(cv2.contourArea(outline) / max(cv2.contourArea(cv2.convexHull(outline)), 1))

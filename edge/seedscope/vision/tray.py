@@ -10,7 +10,9 @@ from seedscope.core.errors import PhotoError
 from seedscope.core.flags import Flag
 from seedscope.vision.colourcard import find_colour_card
 from seedscope.vision.crops import outline_crop
-from seedscope.vision.discs import find_discs
+from seedscope.vision.discs import find_discs, like_the_rest
+from seedscope.vision.necks import cut_necks
+from seedscope.vision.mending import look_closer
 from seedscope.vision.dishes import inside, reading_order
 from seedscope.vision.edges import areas, centroids, pull_to_edges, to_outlines, xy
 from seedscope.vision.objects import gather_objects
@@ -18,6 +20,7 @@ from seedscope.vision.patches import cut_patches
 from seedscope.vision.pyramid import Pyramid
 from seedscope.vision.quality import BLURRED_EDGE, clarity
 from seedscope.vision.search import MAX_SEEDS, Mapper, View, find_objects
+from seedscope.vision.seeds import solidity
 from seedscope.vision.sheet import find_sheet
 
 _GLANCE_PX = 640
@@ -69,12 +72,13 @@ def find_tray(image: Image, mapper: Mapper, *, has_disc: bool = False, diameter_
         aside.append(("scale sheet", sheet.field))
     if card:
         cv2.fillPoly(ignored, [np.rint(card.outline).astype(np.int32)], 1)
-    view = find_objects(_painted_over(photo, glance, ignored), mapper, diameter_px=diameter_px)
+    view = find_objects(seed_only := _painted_over(photo, glance, ignored), mapper, diameter_px=diameter_px)
     if len(view.seeds) > MAX_SEEDS:
         raise PhotoError(f"over the limit of {MAX_SEEDS:,} seeds. Spread them over several trays")
     if not view.seeds.sure.any():
         return Tray(photo, to_outlines([]), np.zeros(0, int), np.zeros(0), aside=aside)
 
+    view = look_closer(seed_only, mapper, view)
     found = gather_objects(view, cv2.resize(cv2.dilate(ignored, None), view.labels.shape[::-1]))
     rough = to_outlines([*found.contours, *found.round_blobs])
     outlines = pull_to_edges(photo, _in_photo(rough, view), rough_px=1 / view.zoom)
@@ -90,22 +94,34 @@ def find_tray(image: Image, mapper: Mapper, *, has_disc: bool = False, diameter_
             discs.append(disc)
     aside += [("disc", xy(outlines[disc])) for disc in discs]
     aside += [("label", xy(_in_photo(label @ [1, 1j], view))) for label in found.labels]
+    discs_px = np.sqrt(areas(outlines[discs]) * 4 / np.pi).tolist()
     chosen = np.flatnonzero(kept & unclaimed & (areas(outlines) > 0))
-    chosen = chosen[reading_order(centres[chosen], row_gap_px=view.diameter_px / view.zoom * 1.5)]
+    outlines, confidence = _split(photo, view, outlines[chosen], found.confidence[chosen], colours[chosen])
+    centres = xy(centroids(outlines))
+    order = reading_order(centres, row_gap_px=view.diameter_px / view.zoom * 1.5)
     bounds = sheet.field if sheet else np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * photo.size - 0.5
     return Tray(
         photo=photo,
-        outlines=outlines[chosen],
-        flags=_flags(outlines[chosen], found.confidence[chosen], bounds, margin_px=0.7 / view.zoom),
-        gains=found.ground.gains(centres[chosen] / photo.size),
+        outlines=outlines[order],
+        flags=_flags(outlines[order], confidence[order], bounds, margin_px=0.7 / view.zoom),
+        gains=found.ground.gains(centres[order] / photo.size),
         ground=found.ground.colour,
         correction=_evened(card.correction, found.ground.gains(aside[0][1] / photo.size).mean()) if card else None,
         to_mm=sheet.to_mm if sheet else None,
-        discs_px=np.sqrt(areas(outlines[discs]) * 4 / np.pi).tolist(),
+        discs_px=discs_px,
         aside=aside,
         specks=found.specks,
         blurred=_blurred(photo, view),
     )
+
+
+def _split(photo: Pyramid, view: View, outlines: Outlines, confidence: Array, colours: Array) -> tuple[Outlines, Array]:
+    """The outlines with their clumps cut apart, and the confidence in each."""
+    if len(outlines) < 3:
+        return outlines, confidence
+    cut, parts = cut_necks(outlines, like_the_rest(colours))
+    pieces = pull_to_edges(photo, to_outlines(parts, rough_px=0.5 / view.zoom), rough_px=0.4 / view.zoom)
+    return np.vstack([outlines[~cut], pieces]), np.append(confidence[~cut], np.ones(len(pieces)))
 
 
 def _blurred(photo: Pyramid, view: View) -> bool:
@@ -145,7 +161,7 @@ def _flags(outlines: Outlines, confidence: Array, bounds: Points, *, margin_px: 
     ratio, at_edge = area / np.median(area), room < margin_px
     clump = ratio > _CLUMP_AREA
     for index in np.flatnonzero(clump):
-        clump[index] = area[index] < _NECKED * cv2.contourArea(cv2.convexHull(xy(outlines[index]).astype(np.float32)))
+        clump[index] = solidity(xy(outlines[index]).astype(np.float32)) < _NECKED
     tests = {
         Flag.AT_EDGE: at_edge,
         Flag.CLUMP: clump,

@@ -1,0 +1,50 @@
+"""Cutting apart seeds that the finder took for one, between the two notches where they meet."""
+
+from itertools import combinations
+
+import cv2
+import numpy as np
+
+from seedscope.core.arrays import Array, Outlines, Points
+from seedscope.vision.edges import areas, xy
+
+# Areas are in typical seeds, and lengths in their diameters.
+_LARGE = 1.3
+_SMALLEST_PART = 0.45
+_NOTCH = 0.04
+_BOTH_NOTCHES = 0.19
+_LONGEST_CUT = 1.5
+
+
+def cut_necks(outlines: Outlines, alike: Array) -> tuple[Array, list[Points]]:
+    """Which outlines are several seeds, and their parts. Only those that are `alike` the seeds in colour can be."""
+    area = areas(outlines)
+    typical, cut, parts = float(np.median(area)), np.zeros(len(area), bool), []
+    for index in np.flatnonzero((area > _LARGE * typical) & alike):
+        if len(found := _parts(xy(outlines[index]).astype(np.float32), typical)) > 1:
+            cut[index] = True
+            parts += found
+    return cut, parts
+
+
+def _parts(outline: Points, typical: float) -> list[Points]:
+    if cv2.contourArea(outline) < _LARGE * typical:
+        return [outline]
+    diameter, points = np.sqrt(4 * typical / np.pi), outline @ [1, 1j]
+    corners = np.sort(cv2.convexHull(outline, returnPoints=False).ravel())
+    notches = []
+    for start, end in zip(corners, np.append(corners[1:], corners[0] + len(points)), strict=True):
+        bay = np.arange(start, end + 1) % len(points)
+        chord = points[bay[-1]] - points[bay[0]]
+        depths = np.abs(((points[bay] - points[bay[0]]) * chord.conjugate()).imag) / (abs(chord) + 1e-9) / diameter
+        if depths.max() > _NOTCH:
+            notches.append((bay[depths.argmax()], depths.max()))
+    cuts = []
+    for (one, deep), (other, deeper) in combinations(sorted(notches), 2):
+        halves = [outline[one : other + 1], np.vstack([outline[other:], outline[: one + 1]])]
+        length = abs(points[one] - points[other]) / diameter
+        if deep + deeper > _BOTH_NOTCHES and length < _LONGEST_CUT and min(map(cv2.contourArea, halves)) > _SMALLEST_PART * typical:
+            cuts.append((length - deep - deeper, halves))
+    if not cuts:
+        return [outline]
+    return [part for half in min(cuts, key=lambda cut: cut[0])[1] for part in _parts(half, typical)]

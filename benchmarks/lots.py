@@ -63,10 +63,10 @@ def compare(lot):
 
 
 def long_seeds(seed):
-    """Thin seeds, pressed together side by side."""
+    """Thin seeds, most of them against others."""
     species = replace(Species.random(np.random.default_rng(seed)), aspect=3 + seed % 3 * 0.7, awn=0)
     ground = (0.1, 0.1, 0.1) if species.colour.max() > 0.5 else (0.9, 0.9, 0.9)
-    return Lot(seed=seed, species=species, substrate=ground, aligned=True, spread=0.6, pull=0.002)
+    return Lot(seed=seed, species=species, substrate=ground, touching=0.85)
 
 
 def run_lot(rng, bad_share, limit, *, tray, false_alarms=0.05, found=0.9, validated=300):
@@ -106,7 +106,7 @@ def crops():
 
 
 def simulated():
-    for title, make in [("scattered", lambda seed: Lot(seed=seed)), ("long, side by side", long_seeds)]:
+    for title, make in [("scattered", lambda seed: Lot(seed=seed)), ("long and touching", long_seeds)]:
         missed, extra, errors = zip(*(compare(make(seed)) for seed in range(1000, 1020)), strict=True)
         biases = np.abs([np.mean(one) for one in errors])
         print(f"Simulated, {title}: {sum(missed)} missed and {sum(extra)} extra of 2,000")

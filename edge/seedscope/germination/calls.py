@@ -21,10 +21,13 @@ _ALREADY = 2.5
 _ONE_PHOTO = 3.0
 """No photo counts for more than this, so that one bad photo is outvoted by those after it."""
 _TRACED = 2.0
+"""What a traced radicle adds to a score. A neighbour's root can be traced too, so it only tips the balance."""
 _PLAIN_RADICLE = 0.5
-_UNTRACED = 4.0
-_SHIFT=0.5
-_MID=1
+"""In seed diameters."""
+_ALREADY_UNTRACED = 4.0
+"""`_ALREADY`, for a seed with no plain radicle in its first photos."""
+_BEFORE_MIDWAY = 0.5
+"""A radicle that has just come out scores less than it will later."""
 _SURE = 0.85
 _DISSENT = 0.25
 _LASTING = (Flag.UNFAMILIAR, Flag.FAINT, Flag.CLUMP, Flag.AT_EDGE, Flag.GLARE, Flag.BLURRED, Flag.DARK)
@@ -90,7 +93,7 @@ def _change_point(probabilities: Array, radicles: Array) -> tuple[int, float, bo
         first = np.s_[: np.clip(len(scores) // 4, 1, _EARLY_PHOTOS)]
         early, stub = float(np.median(scores[first])), float(np.median(radicles[first]))
         traced = _TRACED * np.clip((radicles - stub) / _PLAIN_RADICLE, 0, 1)
-        if early < (_ALREADY if stub > _PLAIN_RADICLE else _UNTRACED):
+        if early < (_ALREADY if stub > _PLAIN_RADICLE else _ALREADY_UNTRACED):
             bar = float(np.clip(early + _RISE, _LOWEST_BAR, _ALREADY + 1))
     votes = np.clip(scores + traced - bar, -_ONE_PHOTO, _ONE_PHOTO)
     change = _best_step(votes)
@@ -98,7 +101,8 @@ def _change_point(probabilities: Array, radicles: Array) -> tuple[int, float, bo
     if germinated and change:
         # The bar says whether. When is told best by a bar midway between this seed's own two levels.
         midway = (np.median(scores[:change]) + np.median(scores[change:])) / 2
-        change = min(max(_best_step(np.clip(scores - midway + _SHIFT, -_ONE_PHOTO, _ONE_PHOTO)), 1), len(votes) - 1) if _MID else change
+        step = _best_step(np.clip(scores - midway + _BEFORE_MIDWAY, -_ONE_PHOTO, _ONE_PHOTO))
+        change = int(np.clip(step, 1, len(votes) - 1))
     # Photos of one seed share their faults, so many of them are worth little more than a few.
     deciding = votes[change:] if germinated else votes[-_EARLY_PHOTOS:]
     confidence = float(expit(abs(deciding.mean()) * np.sqrt(min(len(deciding), _EARLY_PHOTOS))))

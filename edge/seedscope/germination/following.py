@@ -12,6 +12,7 @@ from seedscope.vision.dishes import Dish, find_dishes
 
 _POOR = Flag.DARK | Flag.GLARE | Flag.NO_SEEDS | Flag.BLURRED
 _FEWEST_FOR_A_DISH = 3
+_REMNANT = 0.35
 _STRAY_SHARE = 0.15
 """Finds outside every rim are debris while they number less than this share of an average dish's seeds."""
 _PATIENCE = 4
@@ -58,7 +59,9 @@ class Follower:
         if not self.dishes:
             self._start(frame, sighting, others, NO_FLAGS)
             return sighting.flags
-        if len(others) >= _FEWEST_FOR_A_DISH and not sighting.flags & _POOR and (missing or self._many(len(others))):
+        # Far fewer finds than a missing dish had seeds are what is left of it in a bad photo, not another dish.
+        fewest = max(_FEWEST_FOR_A_DISH, min((dish.tracker.count for dish in missing), default=0) * _REMNANT)
+        if len(others) >= fewest and not sighting.flags & _POOR and (missing or self._many(len(others))):
             self._start(frame, sighting, others, Flag.UNMATCHED)
         elif sighting.flags & _POOR:
             for dish in missing:

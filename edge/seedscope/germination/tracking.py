@@ -101,6 +101,11 @@ class Tracker:
         """The transform from the dish's frame to the latest photo that it was found in."""
         return self._records[-1].matrix
 
+    @property
+    def count(self) -> int:
+        """The seeds that the dish's latest photo showed."""
+        return next(len(record.tracks) for record in reversed(self._records) if len(record.tracks))
+
     def history(self) -> History:
         """Every real seed in every photo so far, numbered in reading order."""
         real, unsure = self._verdicts()

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.random import Generator
 
 from seedscope.core.arrays import Array, Image, Points
 from seedscope.simulation.optics import Optics
@@ -11,8 +12,9 @@ from seedscope.simulation.paint import Stencil, blur, hsv
 from seedscope.simulation.plants import Plant
 from seedscope.simulation.scene import Scene
 from seedscope.simulation.species import Species
-from seedscope.simulation.tray import DRY_H, dry_scene, pour
+from seedscope.simulation.tray import DRY_H, dry_scene
 
+_TRIES = 300
 _SMOOTH = dict.fromkeys(["beak", "spur", "taper", "bend", "awn", "crease", "scar"], 0.0)
 
 
@@ -41,8 +43,8 @@ class Lot:
     diameter_px: float = 36
     spread: float = 0.78
     """The share of the photo's width and height that the seed is poured on."""
-    pull: float = 0
-    aligned: bool = False
+    touching: float = 0.2
+    """The share that is laid against another, half of them side by side."""
     species: Species | None = None
     substrate: tuple[float, float, float] | None = None
 
@@ -61,18 +63,19 @@ class Lot:
         plants = [
             Plant(rng, one, diameter_px=self.diameter_px * size * rng.lognormal(0, 0.06)) for one, size in variants
         ]
-        middle = np.divide(self.size, 2)
-        pour(
-            rng,
-            scene,
-            plants,
-            middle=middle,
-            reach_px=middle * self.spread,
-            pull=self.pull,
-            aligned=self.aligned,
-            steps=200,
-        )
+        for plant in sorted(plants, key=lambda plant: -plant.diameter_px):
+            if not any(self._lay(rng, scene, plant) for _ in range(_TRIES)):
+                raise ValueError("The objects do not fit on the tray. Use fewer or smaller ones.")
+        scene.plants = plants
         return scene
+
+    def _lay(self, rng: Generator, scene: Scene, plant: Plant) -> bool:
+        middle = np.divide(self.size, 2)
+        inner = [other for other in scene.plants if (np.abs(other.centre / middle - 1) < self.spread * 0.85).all()]
+        if inner and rng.random() < self.touching:
+            return scene.sow_touching(rng, plant, inner[rng.integers(len(inner))])
+        plant.centre = middle * (1 + rng.uniform(-1, 1, 2) * self.spread)
+        return scene.place(plant)
 
     @property
     def outlines(self) -> list[Points]:

@@ -16,6 +16,9 @@ DRY_H = 100.0
 """Any time will do for seed that never germinates; by this one it has its full size."""
 
 
+_SETTLING_STEPS = 45
+
+
 def pour(
     rng: Generator,
     scene: Scene,
@@ -26,12 +29,10 @@ def pour(
     pull: float = 0,
     room: float = 1.07,
     aligned: bool = False,
-    steps: int = 45,
 ) -> None:
     """Drop seeds within `reach_px` of `middle` and jostle them apart.
 
     `pull` draws them into a heap, `room` under 1 lets their edges overlap, and `aligned` lays them side by side.
-    Fewer `steps` leave more of them partly on top of each other.
     """
     if not plants:
         return
@@ -50,7 +51,7 @@ def pour(
     angles, inertia = rng.uniform(0, 2 * np.pi, len(plants)), np.bincount(owner, offset**2 + radius**2)
     if aligned:
         angles = angles[0] + np.pi * rng.integers(2, size=len(plants))
-    for step in range(steps):
+    for step in range(_SETTLING_STEPS):
         arms = offset * np.exp(1j * angles[owner])
         discs = centres[owner] + arms
         one, other = (
@@ -62,7 +63,9 @@ def pour(
         np.add.at(force, np.append(one, other), np.append(pushes, -pushes))
         shove = np.zeros(len(plants), complex)
         np.add.at(shove, owner, force)
-        centres += 0.6 * shove / np.bincount(owner) + (middle @ [1, 1j] - centres) * pull * (step < steps * 0.6)
+        centres += 0.6 * shove / np.bincount(owner) + (middle @ [1, 1j] - centres) * pull * (
+            step < _SETTLING_STEPS * 0.6
+        )
         angles += 0.8 * np.bincount(owner, (force * arms.conj()).imag) / inertia
     for plant, centre, angle in zip(plants, centres, angles, strict=True):
         plant.centre, plant.angle = np.array([centre.real, centre.imag]), angle

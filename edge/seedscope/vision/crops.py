@@ -48,5 +48,3 @@ def _corner_colour(image: Image) -> Array:
     corners = np.array([cv2.mean(image[rows, columns])[:3] for rows in ends for columns in ends])
     gaps = np.sort(np.abs(corners - corners[:, None]).sum(axis=2), axis=1)
     return np.asarray(corners[(gaps[:, 1] + gaps[:, 2] / 10).argmin()])
-
-

@@ -10,13 +10,13 @@ from seedscope.vision.pyramid import Pyramid
 
 POINTS = 64
 
-_PASSES = ((2.4, 13, 1.6), (1.0, 7, 0.7))
+_PASSES = ((2.4, 13, 1.6), (1.2, 7, 0.7), (0.9, 6, 0.3))
 """Each pass: how far it looks, in pixels of the rough contour; with how many probes; and its smoothing in points."""
 _FAINT_STEP = 6.0
 """In grey levels. With no step larger than this, as between touching seeds, the rough contour stands."""
 _PLAIN_CONTRAST = 40.0
 """Where seed and ground differ by less, the seed's own shading can be the larger step, so points move only part way."""
-_GLOW_PX = 0.3
+_GLOW_PX = 0.22
 """Blur and the photo's tone curve put the middle of a step this far outside outlines that people draw."""
 _BATCH = 256
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from seedscope.core.arrays import Array
 from seedscope.vision.pyramid import Pyramid
 from seedscope.vision.search import Mapper, View, view_at
 from seedscope.vision.seeds import contour_of, measure_labels, solidity
@@ -62,5 +61,3 @@ def _mended(view: View) -> View:
             areas[whole] += areas[piece]
             confidence[whole] = max(confidence[whole], confidence[piece])
     return replace(view, seeds=measure_labels(labels, confidence), labels=labels)
-
-

@@ -7,6 +7,7 @@ import numpy as np
 
 from seedscope.core.arrays import Array, Outlines, Points
 from seedscope.vision.edges import areas, xy
+from seedscope.vision.seeds import solidity
 
 # Areas are in typical seeds, and lengths in their diameters.
 _LARGE = 1.3
@@ -14,6 +15,7 @@ _SMALLEST_PART = 0.45
 _NOTCH = 0.04
 _BOTH_NOTCHES = 0.19
 _LONGEST_CUT = 1.5
+_SOLID = 0.85
 
 
 def cut_necks(outlines: Outlines, alike: Array) -> tuple[Array, list[Points]]:
@@ -21,7 +23,9 @@ def cut_necks(outlines: Outlines, alike: Array) -> tuple[Array, list[Points]]:
     area = areas(outlines)
     typical, cut, parts = float(np.median(area)), np.zeros(len(area), bool), []
     for index in np.flatnonzero((area > _LARGE * typical) & alike):
-        if len(found := _parts(xy(outlines[index]).astype(np.float32), typical)) > 1:
+        found = _parts(xy(outlines[index]).astype(np.float32), typical)
+        # A sprout makes notches too, but leaves a ragged part.
+        if len(found) > 1 and min(map(solidity, found)) > _SOLID:
             cut[index] = True
             parts += found
     return cut, parts
@@ -43,7 +47,11 @@ def _parts(outline: Points, typical: float) -> list[Points]:
     for (one, deep), (other, deeper) in combinations(sorted(notches), 2):
         halves = [outline[one : other + 1], np.vstack([outline[other:], outline[: one + 1]])]
         length = abs(points[one] - points[other]) / diameter
-        if deep + deeper > _BOTH_NOTCHES and length < _LONGEST_CUT and min(map(cv2.contourArea, halves)) > _SMALLEST_PART * typical:
+        if (
+            deep + deeper > _BOTH_NOTCHES
+            and length < _LONGEST_CUT
+            and min(map(cv2.contourArea, halves)) > _SMALLEST_PART * typical
+        ):
             cuts.append((length - deep - deeper, halves))
     if not cuts:
         return [outline]

@@ -56,7 +56,8 @@ def gather_objects(view: View, ignored: Array) -> Objects:
         np.bincount(view.labels[foreground > 0], minlength=seeds.labels.max() + 1)[seeds.labels] > seeds.areas / 2
     )
     kept = ((seeds.confidence >= _CERTAIN) | (standing & (seeds.confidence >= _LIKELY))) & (ignored[y, x] == 0)
-    kept &= seeds.areas > SMALLEST * seed_area
+    # What is small and unsure is judged below, by what it hangs on.
+    kept &= seeds.areas > np.where(seeds.confidence > _WHOLE, SMALLEST, _SMALLEST_ATTACHED * 0.8) * seed_area
 
     blobs = cv2.findContours(foreground, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
     blobs = [b for b in blobs if -cv2.contourArea(b, oriented=True) > _SMALLEST_FURNITURE * seed_area]
@@ -139,5 +140,3 @@ def _is_sharp(change: Array, part: Array) -> bool:
     return bool(
         cv2.mean(cv2.morphologyEx(change, cv2.MORPH_GRADIENT, _HALO), rim)[0] > _SHARP * cv2.mean(change, part)[0]
     )
-
-

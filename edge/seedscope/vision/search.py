@@ -26,13 +26,14 @@ SMALL_PX = 9
 """Under this diameter in the photo, a young radicle is less than a pixel wide, and grain looks like seeds."""
 
 _CERTAIN = 0.97
+_MIRRORS = ((), (1,), (2,), (1, 2))
 _CLEAN = 0.6
 _LEAST_PURITY = 0.2
 _FEW = 3
 _SPECKS = 0.1
-_BRIGHTNESS = 0.3
+_BRIGHTNESS = 0.1
 """What a difference in brightness counts for beside one in hue: shadows and gloss change the first."""
-_ALIKE = 1.0
+_ALIKE = 1.3
 _CLOSE_ENOUGH = 1.2
 _COARSEST_PX = 200
 _ZOOM_STEP = 2.0
@@ -101,7 +102,18 @@ def find_objects(photo: Pyramid, mapper: Mapper, *, diameter_px: float | None = 
         if view.support >= 1:
             return view
     view = _search(photo, mapper)
-    return view if _credible(view) else _doubted(view, np.ones(len(view.seeds), bool))
+    credible = _credible(view)
+    if _LEAST_PURITY / 4 < view.purity < _CLEAN and view.labels.size < _MAX_SEARCH_PIXELS / len(_MIRRORS):
+        view = view_at(photo, _mirrored(mapper), view.zoom * WORKING_DIAMETER_PX / view.diameter_px)
+    if credible or _credible(view):
+        return view
+    # Faint finds can still continue the seeds of a series through a poor photo, unless they are legion.
+    return _doubted(replace(view, seeds=view.seeds[: 0 if len(view.seeds) > MAX_SEEDS else None]), True)
+
+
+def _mirrored(mapper: Mapper) -> Mapper:
+    """The mean of the maps of four mirror images. Seeds show in all of them, and most creases and glints do not."""
+    return lambda planes: np.mean([np.flip(mapper(np.flip(planes, axes)), axes) for axes in _MIRRORS], axis=0)
 
 
 def _credible(view: View) -> bool:
@@ -112,7 +124,7 @@ def _credible(view: View) -> bool:
     return bool(view.purity > (_LEAST_PURITY / 2 if certain >= _FEW else _LEAST_PURITY if certain else _CLEAN))
 
 
-def _doubted(view: View, which: Array) -> View:
+def _doubted(view: View, which: Array | bool) -> View:
     confidence = np.minimum(view.seeds.confidence, np.where(which, SURE * 0.9, 1))
     return replace(view, seeds=replace(view.seeds, confidence=confidence))
 
@@ -122,7 +134,9 @@ def _of_another_colour(view: View) -> Array:
     certain = view.seeds.confidence > _CERTAIN
     if certain.sum() < _FEW or certain.all():
         return np.zeros(len(certain), bool)
-    around = np.append([0, 0, 0], np.full(16, 1.3 * view.diameter_px)) * np.exp(2j * np.pi * np.arange(19) / 16) + np.append([-1.5, 1.5, 1.5j], np.zeros(16))
+    around = np.append([0, 0, 0], np.full(16, 1.3 * view.diameter_px)) * np.exp(
+        2j * np.pi * np.arange(19) / 16
+    ) + np.append([-1.5, 1.5, 1.5j], np.zeros(16))
     places = xy((view.seeds.centres @ [1, 1j])[:, None] + around).astype(np.float32)
     logs = np.log(cv2.remap(view.picture, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) + 12.0)
     change = np.median(logs[:, :3], axis=1) - np.median(logs[:, 3:], axis=1)

@@ -12,7 +12,7 @@ SURE = 0.6
 
 _FAINTEST_CORE = 0.25
 _BODY = 0.5
-_NECK = 0.72
+_NECK = 0.8
 """Two cores are separate seeds if the map between them dips below this share of their peak."""
 _SMALLEST_AREA_PX = 8
 
@@ -33,7 +33,7 @@ class Seeds:
     def __len__(self) -> int:
         return len(self.centres)
 
-    def __getitem__(self, chosen: Array) -> "Seeds":
+    def __getitem__(self, chosen: Array | slice) -> "Seeds":
         return Seeds(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
     @property

@@ -11,11 +11,11 @@ from seedscope.core.flags import Flag
 from seedscope.vision.colourcard import find_colour_card
 from seedscope.vision.crops import outline_crop
 from seedscope.vision.discs import find_discs, like_the_rest
-from seedscope.vision.necks import cut_necks
-from seedscope.vision.mending import look_closer
 from seedscope.vision.dishes import inside, reading_order
 from seedscope.vision.edges import areas, centroids, pull_to_edges, to_outlines, xy
-from seedscope.vision.objects import gather_objects
+from seedscope.vision.mending import look_closer
+from seedscope.vision.necks import cut_necks
+from seedscope.vision.objects import SMALLEST, gather_objects
 from seedscope.vision.patches import cut_patches
 from seedscope.vision.pyramid import Pyramid
 from seedscope.vision.quality import BLURRED_EDGE, clarity
@@ -95,7 +95,8 @@ def find_tray(image: Image, mapper: Mapper, *, has_disc: bool = False, diameter_
     aside += [("disc", xy(outlines[disc])) for disc in discs]
     aside += [("label", xy(_in_photo(label @ [1, 1j], view))) for label in found.labels]
     discs_px = np.sqrt(areas(outlines[discs]) * 4 / np.pi).tolist()
-    chosen = np.flatnonzero(kept & unclaimed & (areas(outlines) > 0))
+    dust = areas(outlines) < SMALLEST * np.pi / 4 * (view.diameter_px / view.zoom) ** 2
+    chosen = np.flatnonzero(kept & unclaimed & ~dust)
     outlines, confidence = _split(photo, view, outlines[chosen], found.confidence[chosen], colours[chosen])
     centres = xy(centroids(outlines))
     order = reading_order(centres, row_gap_px=view.diameter_px / view.zoom * 1.5)
@@ -110,7 +111,7 @@ def find_tray(image: Image, mapper: Mapper, *, has_disc: bool = False, diameter_
         to_mm=sheet.to_mm if sheet else None,
         discs_px=discs_px,
         aside=aside,
-        specks=found.specks,
+        specks=found.specks + int(dust.sum()),
         blurred=_blurred(photo, view),
     )
 

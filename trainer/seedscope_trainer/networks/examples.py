@@ -96,7 +96,16 @@ def scorer_examples(seed: int, *, close_calls: bool = False) -> tuple[Patches, A
     longest = spread(rng, 0.25, 1.5) if rng.random() < 0.52 else spread(rng, 1.5, 6)
     # A shorter taproot cannot be told from the point of a coat, and would teach that points are roots.
     shortest = 0.17 * (close_calls and species.habit is Habit.TAPROOT)
-    _sow(rng, scene, [species] * rng.integers(5, 13), diameter, time_h, germinated=0.5, longest=longest, shortest=shortest)
+    _sow(
+        rng,
+        scene,
+        [species] * rng.integers(5, 13),
+        diameter,
+        time_h,
+        germinated=0.5,
+        longest=longest,
+        shortest=shortest,
+    )
     image = _photograph(rng, scene, time_h, species, substrate, unit_px=diameter)
     plants = [p for p in scene.plants if np.abs(p.centre_at(time_h) - side / 2).max() < side / 2 - diameter * 0.6]
     centres = np.array([plant.centre_at(time_h) for plant in plants]).reshape(-1, 2)
@@ -122,8 +131,9 @@ def _hard_species(rng: Generator) -> Species:
     if rng.random() < 0.7:
         species = replace(species, colour=straw, second_colour=straw**1.4, mottle=species.mottle / 2)
     if rng.random() < 0.55:
-        form = {"aspect": rng.uniform(1, 1.3), "spur": rng.uniform(0.12, 0.4), "roughness": rng.uniform(0.015, 0.06)}
-        return replace(species, habit=Habit.TAPROOT, awn=0, pale_tip=rng.uniform(-0.7, 0.1), greens_at=spread(rng, 0.2, 1.2), **form)
+        aspect, spur, roughness = rng.uniform(1, 1.3), rng.uniform(0.12, 0.4), rng.uniform(0.015, 0.06)
+        flat = replace(species, habit=Habit.TAPROOT, awn=0, aspect=aspect, spur=spur, roughness=roughness)
+        return replace(flat, pale_tip=rng.uniform(-0.7, 0.1), greens_at=spread(rng, 0.2, 1.2))
     return replace(species, habit=Habit.CEREAL, awn=0, aspect=rng.uniform(1.4, 2.3), pale_tip=rng.uniform(-0.3, 0.1))
 
 

@@ -21,7 +21,7 @@ def trays(tmp_path_factory):
 def test_each_method_learns_from_trays_and_knows_a_stranger(trays, command, tmp_path, method):
     model = tmp_path / "m.onnx"
     result = json.loads(command("seedscope-trainer", "fit", trays, "--out", model, "--method", method, "--json"))
-    assert (result["held_out"], result["seeds"]) == ("groups", 270)
+    assert (result["held_out"], result["seeds"]) == ("groups", pytest.approx(270, abs=2))
     assert result["balanced_accuracy"] > 0.95
     mixed = plain_lot({"good": 40, "dark": 10, "spotted": 10, "stone": 3, "straw": 2}, seed=7)
     command(

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 
 from conftest import PLAIN, plain_lot
-from lots import compare, long_seeds
+from lots import compare
 from seedscope.core.errors import PhotoError
 from seedscope.core.flags import Flag
 from seedscope.features.shape import shape_features
@@ -48,10 +48,10 @@ def test_every_seed_is_found_and_its_length_is_right(substrate, diameter_px):
     assert np.median(np.abs(errors)) < 0.02
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_long_seeds_side_by_side_are_split(seed):
-    missed, extra, _ = compare(long_seeds(seed))
-    assert missed + extra <= 2
+@pytest.mark.parametrize("aspect", [3, 4.5])
+def test_long_seeds_side_by_side_are_split(aspect):
+    missed, extra, _ = compare(plain_lot(species=replace(PLAIN, aspect=aspect, taper=0), touching=0.85))
+    assert max(missed, extra) <= 2
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -20,6 +20,8 @@ _LOG_FROM = {**dict.fromkeys(_SPREADS, -0.5), "circularity": 1.005, "solidity": 
 """Skewed features are taken as the log of their distance from a value just past their range."""
 _LOG_FROM_DEFAULT = -0.003
 
+FIRST_WORDS = ["too small", "too large", "too short", "too long", "too dark", "too pale", "spotted"]
+"""Reasons that bring others with them: a dark seed also has less yellow, and a spotted one is also rough."""
 _WORDS = {
     "area": ("too small", "too large"),
     "diameter": ("too small", "too large"),
@@ -31,8 +33,8 @@ _WORDS = {
     "solidity": ("misshapen", ""),
     **dict.fromkeys(["log_solidity", "taper", "bend", "unevenness", "roughness"], ("", "misshapen")),
     **dict.fromkeys(["lab_l", "grey_mean"], ("too dark", "too pale")),
-    "lab_a": ("too green", "too red"),
-    "lab_b": ("too blue", "too yellow"),
+    "lab_a": ("too little red", "too red"),
+    "lab_b": ("too little yellow", "too yellow"),
     **dict.fromkeys(["lab_l_p1", "lab_l_p10", "grey_variance", "patches_dark_spread"], ("", "spotted")),
     **dict.fromkeys([name for name in _SPREADS if not name.startswith("lab_l")], ("", "discoloured")),
     **dict.fromkeys(["lab_l_p99", "patches_pale_spread"], ("", "pale patches")),
@@ -83,6 +85,11 @@ def least_spreads(names: Sequence[str]) -> Array:
 def block_weights(names: Sequence[str]) -> Array:
     """The hundreds of pattern features each count for less, or they would drown size, shape and colour."""
     return np.array([0.5 if name in _PATTERN_COLUMNS else 1.0 for name in names])
+
+
+def plain_features(names: Sequence[str]) -> Array:
+    """Which features anyone sees at a glance: size, and overall colour."""
+    return np.array([bool(re.fullmatch(r"log_(area|length|width|factor)_.*|lab_[lab]", name)) for name in names])
 
 
 def words_for(name: str) -> tuple[str, str]:

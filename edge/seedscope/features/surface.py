@@ -84,7 +84,7 @@ class Surfaces:
 
     @cached_property
     def _tally(self) -> Tally:
-        return Tally(_inside(self._masks > 0, self._side).reshape(self._masks.shape))
+        return Tally(_inside(_inside(self._masks > 0, self._side), self._side).reshape(self._masks.shape))
 
     def _maps(self, inner: Array) -> dict[str, Array]:
         """At half the faces' size. Maps of strength are logarithms, so that one sharp edge does not swamp them."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from seedscope.core.arrays import Array
 from seedscope.core.errors import InputError
-from seedscope.features.catalogue import block_weights, feature_rows, least_spreads, paper_set, rich_set
+from seedscope.features.catalogue import block_weights, feature_rows, least_spreads, paper_set, plain_features, rich_set
 from seedscope.lots.examples import Examples, validation_note
 from seedscope.lots.folds import accuracies, confusion
 from seedscope.lots.simca import FEWEST_MEMBERS, Options, Simca, fit_simca
@@ -20,7 +20,9 @@ PRESETS = {
     "paper": Options(components=9, alpha=0.001, gamma=0.05, robust=True, remove_outliers=True),
 }
 _STEEPNESS = 4
-"""The score is 1 / (1 + (f / limit) ^ this): a half at the limit, and 0.94 at half of it."""
+"""The score is 1 / (1 + excess ^ this): a half at the limit, and 0.94 at half of it."""
+_GUARD = 4.0
+"""In standard deviations of size or colour. Among hundreds of features, f would overlook one that is this far out."""
 _ENOUGH = 100
 
 
@@ -58,10 +60,18 @@ def add_distances(add: Graph, model: Simca) -> tuple[str, str]:
     return distances, add("MatMul", distances, model.freedom[:, None])
 
 
-def simca_graph(model: Simca) -> Graph:
+def excess(model: Simca, rows: Array, guards: Array) -> Array:
+    """Above 1 for an object to reject: its f over the limit, or more if a guarded feature alone is far out."""
+    alone = (((rows - model.space.mean) / model.space.scale * guards) ** 2).max(axis=1)
+    return np.asarray(np.maximum(model.total(rows) / model.limit, alone))
+
+
+def simca_graph(model: Simca, guards: Array | float = 0) -> Graph:
     add = Graph.from_features(len(model.space.mean))
     distances, total = add_distances(add, model)
-    member = add("Reciprocal", add("Add", add("Pow", add("Div", total, model.limit), _STEEPNESS), 1))
+    alone = add("Pow", add("Mul", add("Sub", "features", model.space.mean), guards / model.space.scale), 2)
+    worst = add("Max", add("Div", total, model.limit), add("ReduceMax", alone, axes=[1]))
+    member = add("Reciprocal", add("Add", add("Pow", worst, _STEEPNESS), 1))
     add.output("probabilities", add("Concat", member, add("Sub", 1, member), axis=1))
     add.output("distances", distances)
     add.output("novelty", add("Div", total, model.outlier_limit))
@@ -80,12 +90,12 @@ def teach_purity(
         feature_rows(seeds.measures, names),
         seeds.classes == target,
     )
-    model = fit_seeds(rows[good], names, options)
+    model, guards = fit_seeds(rows[good], names, options), plain_features(names) * (preset == "rich") / _GUARD
     folds, unit = seeds.folds([target], fewest=max(FEWEST_MEMBERS, 2 * (options.components or 0)))
     accepted = np.zeros(len(rows), bool)
     for fold in folds:
         without = fit_seeds(rows[good & ~fold], names, options)
-        accepted[fold] = without.total(rows[fold]) <= without.limit
+        accepted[fold] = excess(without, rows[fold], guards) <= 1
     table = confusion(np.where(good, target, OTHER), np.where(accepted, target, OTHER)) if folds else {}
     scores = one_class_scores(table, target)
     beta = model.beta(rows[~good])[0]
@@ -109,9 +119,13 @@ def teach_purity(
         target=target,
         acceptance=acceptance,
     )
-    member = 1 / (1 + (model.total(rows[members]) / model.limit) ** _STEEPNESS)
+    member = 1 / (1 + excess(model, rows[members], guards) ** _STEEPNESS)
     save_checked(
-        simca_graph(model).model, card, out, inputs=rows[members], expected=np.column_stack([member, 1 - member])
+        simca_graph(model, guards).model,
+        card,
+        out,
+        inputs=rows[members],
+        expected=np.column_stack([member, 1 - member]),
     )
     notes = [*seeds.notes, *validation_note(unit)]
     if good.all():

@@ -8,7 +8,7 @@ import numpy as np
 from seedscope.core.arrays import Array
 from seedscope.core.errors import ModelError, PhotoError
 from seedscope.core.flags import Flag
-from seedscope.features.catalogue import feature_rows, words_for
+from seedscope.features.catalogue import FIRST_WORDS, feature_rows, words_for
 from seedscope.features.dry import Measures
 from seedscope.model.card import DRY_SEED
 from seedscope.model.runtime import SHIPPED, Model
@@ -164,6 +164,6 @@ class Classifier:
         mean, spread = self._typical[kind]
         scores = (row - mean) / np.maximum(spread, 1e-9)
         words = self._words[np.arange(len(row)), (scores > 0).astype(int)]
-        strength = np.abs(scores) * (words != "")
-        telling = words[np.argsort(-strength)[: (strength > max(_TELLING, strength.max() / 3)).sum()]]
+        strength = np.abs(scores) * (words != "") * (np.abs(scores) > _TELLING) * (1 + 2 * np.isin(words, FIRST_WORDS))
+        telling = words[np.argsort(-strength)[: (strength > strength.max() / 3).sum()]]
         return ", ".join(list(dict.fromkeys(telling))[:_MOST_REASONS]) or "unusual in several small ways"

@@ -1,4 +1,4 @@
-"""Cutting apart seeds that the finder took for one, between the two notches where they meet."""
+"""Correcting outlines by their form: clumps are cut between their notches, and pieces of a long object are joined."""
 
 from itertools import combinations
 
@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from seedscope.core.arrays import Array, Outlines, Points
-from seedscope.vision.edges import areas, xy
+from seedscope.vision.edges import areas, centroids, xy
 from seedscope.vision.seeds import solidity
 
 # Areas are in typical seeds, and lengths in their diameters.
@@ -16,6 +16,10 @@ _NOTCH = 0.04
 _BOTH_NOTCHES = 0.19
 _LONGEST_CUT = 1.5
 _SOLID = 0.85
+_PIECE = 0.65
+_WIDEST_GAP = 1.0
+_THIN = 3.2
+_FILLED = 0.75
 
 
 def cut_necks(outlines: Outlines, alike: Array) -> tuple[Array, list[Points]]:
@@ -29,6 +33,29 @@ def cut_necks(outlines: Outlines, alike: Array) -> tuple[Array, list[Points]]:
             cut[index] = True
             parts += found
     return cut, parts
+
+
+def join_lengths(outlines: Outlines, doubtful: Array) -> tuple[Array, list[Points]]:
+    """Which outlines continue each other in one thin line, and those lines. One of each pair must be `doubtful`."""
+    area, centres = areas(outlines), centroids(outlines)
+    reach, typical = np.abs(outlines - centres[:, None]).max(axis=1), float(np.median(area))
+    shapes, used, joined = xy(outlines).astype(np.float32), np.zeros(len(area), bool), []
+    piece = doubtful | (area < _PIECE * typical)
+    for one in np.flatnonzero(piece):
+        shape, size, group = shapes[one], area[one], [one]
+        gaps = np.abs(centres - centres[one]) - reach - reach[one]
+        for other in np.argsort(gaps)[: (gaps < np.sqrt(typical) * _WIDEST_GAP).sum() * (not used[one])]:
+            if used[other] or other == one or not (piece[other] or size + area[other] < _LARGE * typical):
+                continue
+            hull = cv2.convexHull(np.vstack([shape, shapes[other]]))[:, 0]
+            width, length = sorted(cv2.minAreaRect(hull)[1])
+            if length > _THIN * width and size + area[other] > _FILLED * cv2.contourArea(hull):
+                shape, size = hull, size + area[other]
+                group.append(other)
+        if len(group) > 1:
+            used[group] = True
+            joined.append(shape)
+    return used, joined
 
 
 def _parts(outline: Points, typical: float) -> list[Points]:

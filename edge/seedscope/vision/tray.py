@@ -14,7 +14,7 @@ from seedscope.vision.discs import find_discs, like_the_rest
 from seedscope.vision.dishes import inside, reading_order
 from seedscope.vision.edges import areas, centroids, pull_to_edges, to_outlines, xy
 from seedscope.vision.mending import look_closer
-from seedscope.vision.necks import cut_necks
+from seedscope.vision.necks import cut_necks, join_lengths
 from seedscope.vision.objects import SMALLEST, gather_objects
 from seedscope.vision.patches import cut_patches
 from seedscope.vision.pyramid import Pyramid
@@ -97,7 +97,7 @@ def find_tray(image: Image, mapper: Mapper, *, has_disc: bool = False, diameter_
     discs_px = np.sqrt(areas(outlines[discs]) * 4 / np.pi).tolist()
     dust = areas(outlines) < SMALLEST * np.pi / 4 * (view.diameter_px / view.zoom) ** 2
     chosen = np.flatnonzero(kept & unclaimed & ~dust)
-    outlines, confidence = _split(photo, view, outlines[chosen], found.confidence[chosen], colours[chosen])
+    outlines, confidence = _corrected(photo, view, outlines[chosen], found.confidence[chosen], colours[chosen])
     centres = xy(centroids(outlines))
     order = reading_order(centres, row_gap_px=view.diameter_px / view.zoom * 1.5)
     bounds = sheet.field if sheet else np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * photo.size - 0.5
@@ -116,13 +116,19 @@ def find_tray(image: Image, mapper: Mapper, *, has_disc: bool = False, diameter_
     )
 
 
-def _split(photo: Pyramid, view: View, outlines: Outlines, confidence: Array, colours: Array) -> tuple[Outlines, Array]:
-    """The outlines with their clumps cut apart, and the confidence in each."""
+def _corrected(
+    photo: Pyramid, view: View, outlines: Outlines, confidence: Array, colours: Array
+) -> tuple[Outlines, Array]:
+    """The outlines with clumps cut apart and pieces joined, and the confidence in each."""
     if len(outlines) < 3:
         return outlines, confidence
-    cut, parts = cut_necks(outlines, like_the_rest(colours))
-    pieces = pull_to_edges(photo, to_outlines(parts, rough_px=0.5 / view.zoom), rough_px=0.4 / view.zoom)
-    return np.vstack([outlines[~cut], pieces]), np.append(confidence[~cut], np.ones(len(pieces)))
+    joined, lengths = join_lengths(outlines, confidence < _SURE)
+    cut, parts = cut_necks(outlines, like_the_rest(colours) & ~joined)
+    new = pull_to_edges(photo, to_outlines([*lengths, *parts], rough_px=0.5 / view.zoom), rough_px=0.4 / view.zoom)
+    kept = ~(cut | joined)
+    return np.vstack([outlines[kept], new]), np.concatenate(
+        [confidence[kept], np.zeros(len(lengths)), np.ones(len(parts))]
+    )
 
 
 def _blurred(photo: Pyramid, view: View) -> bool:

@@ -15,6 +15,7 @@ from seedscope.vision.radicles import trace_radicles
 from seedscope.vision.search import MAX_SEEDS, SMALL_PX, Mapper, View, find_seeds
 from seedscope.vision.seeds import Seeds, outlines
 
+_SECOND_LOOKS = 20
 _CLUMP_AREA = 1.8
 _CONFIDENT = 0.8
 _UNSURE_SHARE = 0.15
@@ -63,7 +64,7 @@ def sight(
         raise InputError(f"A photo shows over {MAX_SEEDS:,} seeds, which is the limit. Choose a --region.")
     seeds = view.seeds.enlarged(view.to_photo, origin=np.array([left, top]))
     patches = cut_patches(photo, seeds.centres, seeds.lengths, seeds.angles)
-    probabilities, unfamiliar = scorer.score(patches)
+    probabilities, unfamiliar = scorer.score(patches, second_looks=_SECOND_LOOKS)
     radicles, met = trace_radicles(view.seeds, view.labels, view.sprouts)
     sure = seeds.sure
     contrast, edge = quality.clarity(patches[sure])

@@ -27,15 +27,20 @@ class Scorer:
         column = {name: index for index, name in enumerate(FEATURE_NAMES)}
         self._columns = [column[name] for name in self.model.card.features]
 
-    def score(self, patches: Patches) -> tuple[Array, Array]:
-        """Each seed's probability of having germinated, and whether it is unlike the training seeds."""
+    def score(self, patches: Patches, *, second_looks: int | None = None) -> tuple[Array, Array]:
+        """Each seed's probability of having germinated, and whether it is unlike the training seeds.
+
+        `second_looks` limits how many of the most doubtful seeds are scored again.
+        """
         if not len(patches):
             return np.zeros(0, np.float32), np.zeros(0, bool)
         probabilities, novelty = self._run(patches, "probabilities", "novelty")
         if not np.isfinite(probabilities).all():
             raise ModelError(f"{self.model.path}: it gave a probability that is not a number. Fit it again.")
         chances = probabilities[:, 1]
-        if (doubtful := np.abs(chances - 0.5) < _DOUBTFUL).any() and not self._columns:
+        margins = np.abs(chances - 0.5)
+        doubtful = np.argsort(margins)[: (margins < _DOUBTFUL).sum()][:second_looks]
+        if len(doubtful) and not self._columns:
             views = (_stretched(patches[doubtful], factors) for factors in _VIEWS)
             mirrored = [self._run(view, "probabilities")[0][:, 1] for view in views]
             chances[doubtful] = np.mean([chances[doubtful], *mirrored], axis=0)

@@ -1,6 +1,6 @@
 """Every object on a tray. The finder knows seeds; whatever else stands out from the tray is added here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -23,6 +23,13 @@ _CERTAIN = 0.75
 _WHOLE = 0.95
 _TIP = 0.25
 """A seed of the usual size that is this sure can lack no more than its tip."""
+_LONG = 2.2
+_LONGEST_TIP = 0.18
+"""In seed lengths."""
+_IN_A_TIP = 0.4
+"""Of the seeds' contrast."""
+_SEED_COLOURED = 20
+"""In grey levels. What is this near the seeds' colour is no shadow, however dark."""
 _CONVEX = 0.88
 _SHARP = 0.45
 """An object's edge rises by this share of its contrast within three pixels. A stain's or a shadow's does not."""
@@ -66,12 +73,14 @@ def gather_objects(view: View, ignored: Array) -> Objects:
     kept &= papers[y, x] == 0
     round_blobs = [b[:, 0] for b in blobs if cv2.contourArea(b) > 0.85 * np.pi * cv2.minEnclosingCircle(b)[1] ** 2]
 
+    view = replace(view, labels=_with_tips(view, kept, change > cv2.mean(change, bodies)[0] * _IN_A_TIP))
     contours = dict(zip(seeds.labels[kept].tolist(), outlines(seeds[kept], view.labels), strict=True))
     confidence = dict(zip(contours, seeds.confidence[kept].tolist(), strict=True))
     rest = foreground & ~(cv2.dilate(_mask(view, kept), _HALO) | papers)
     _, parts, stats, _ = cv2.connectedComponentsWithStats(cv2.morphologyEx(rest, cv2.MORPH_OPEN, np.ones((2, 2))))
+    seed_colour = cv2.mean(view.picture, bodies)[:3]
     whole = set(seeds.labels[(seeds.confidence > _WHOLE) & (np.abs(seeds.areas / seed_area - 1) < 2 * _TIP)].tolist())
-    specks, owned = 0, np.where(_mask(view, kept), view.labels, 0)
+    specks, owned = 0, view.labels.copy()
     for number, (left, top, wide, high, area) in enumerate(stats[1:].tolist(), start=1):
         if area < SMALLEST * seed_area / 5 or _is_surround(left, top, wide, high, view):
             continue
@@ -84,7 +93,8 @@ def gather_objects(view: View, ignored: Array) -> Objects:
         place = np.array([left + wide / 2, top + high / 2]) / parts.shape[::-1]
         if ignored[box][reach > 0].any():
             continue
-        if touched and ground.in_shadow(np.array(cv2.mean(view.picture[box], part)[:3]), place):
+        colour = np.array(cv2.mean(view.picture[box], part)[:3])
+        if touched and ground.in_shadow(colour, place) and np.abs(colour - seed_colour).max() > _SEED_COLOURED:
             continue
         # The finder may have taken only a part of something, or missed a seed's tip.
         joined = part | (reach & foreground[box] & (owners == 0))
@@ -113,8 +123,24 @@ def gather_objects(view: View, ignored: Array) -> Objects:
     )
 
 
+def _with_tips(view: View, kept: Array, solid: Array) -> Array:
+    """The labels, with each long seed grown along its axis over `solid` pixels: the finder loses thin tips."""
+    seeds, labels = view.seeds[kept], np.where(_mask(view, kept), view.labels, 0)
+    long = seeds[seeds.lengths > _LONG * seeds.widths]
+    axes, centres = np.zeros((2, labels.max() + 1), complex)
+    axes[long.labels], centres[long.labels] = np.exp(1j * long.angles) / long.widths, long.centres @ [1, 1j]
+    for _ in range(round(np.median(long.lengths) * _LONGEST_TIP) if len(long) > len(seeds) / 4 else 0):
+        nearest = cv2.dilate(labels.astype(np.float32), _HALO)
+        y, x = np.nonzero((labels == 0) & solid & (nearest > 0))
+        owner = nearest[y, x].astype(int)
+        place = (x + 1j * y - centres[owner]) * axes[owner].conj()
+        ahead = (np.abs(place.imag) < 0.4) & (np.abs(place.real) > 0.7)
+        labels[y[ahead], x[ahead]] = owner[ahead]
+    return labels
+
+
 def _mask(view: View, chosen: Array) -> Array:
-    lookup = np.zeros(view.labels.max() + 1, np.uint8)
+    lookup = np.zeros(max(view.seeds.labels.max(), view.labels.max()) + 1, np.uint8)
     lookup[view.seeds.labels[chosen]] = 1
     return np.asarray(lookup[view.labels])
 

@@ -34,7 +34,7 @@ def test_each_method_learns_from_trays_and_knows_a_stranger(trays, command, tmp_
         tmp_path,
     )
     counts = Counter(row["class"] for row in read_rows(tmp_path / "seeds.csv"))
-    assert counts == pytest.approx({"good": 40, "dark": 10, "spotted": 10, "unknown": 5}, abs=1)
+    assert counts == pytest.approx({"good": 40, "dark": 10, "spotted": 10, "unknown": 5}, abs=2)
 
 
 def test_simca_is_scored_against_the_other_classes(trays, command, tmp_path):

@@ -77,7 +77,7 @@ def test_dishes_are_found_and_measured(square, layout):
     dishes = dishes_in(trial.photo(10))
     assert [dish.rim.shape for dish in dishes] == ["square" if square else "round"] * np.prod(layout)
     for dish, vessel in zip(dishes, trial.scene.vessels, strict=True):
-        assert dish.rim.outline.mean(axis=0) == pytest.approx(vessel.centre, abs=16)
+        assert dish.rim.outline.mean(axis=0) == pytest.approx(vessel.centre, abs=12)
         assert dish.rim.width_px == pytest.approx(2 * vessel.half_size[0], rel=0.06)
         assert dish.tracker.history().observations.shape == (1, 12)
 

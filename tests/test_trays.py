@@ -59,8 +59,9 @@ def test_pieces_stones_and_straw_are_objects(seed):
     lot = plain_lot({"good": 50, "broken": 4, "stone": 3, "straw": 2}, seed=seed, spread=0.7)
     found = look(lot.photo())
     gaps, nearest = KDTree(np.column_stack([found.measures["x_px"], found.measures["y_px"]])).query(lot.centres)
-    assert len(found.tray.outlines) == len(gaps)
-    assert gaps.max() < lot.diameter_px / 2
+    # A straw that lies against a seed may come in two.
+    assert len(gaps) <= len(found.tray.outlines) <= len(gaps) + 1
+    assert gaps[lot.kinds != "straw"].max() < lot.diameter_px / 4
     assert (found.tray.flags[nearest[lot.kinds == "straw"]] & int(Flag.ODD)).all()
 
 

@@ -55,7 +55,12 @@ class Follower:
         others = np.flatnonzero(free & sighting.seeds.sure)
         if len(missing) == len(self.dishes) and not sighting.flags & _POOR:
             # What one poor photo showed, and a good one does not confirm, is no basis for a history.
-            self.dishes = [d for d in self.dishes if d.tracker.looks > 1 or not d.sighting.flags & _POOR]
+            self.dishes = [
+                d
+                for d in self.dishes
+                if d.tracker.looks > 1
+                or not (d.sighting.flags & _POOR or d.sighting.seeds.sure.sum() < len(others) * _REMNANT)
+            ]
         if not self.dishes:
             self._start(frame, sighting, others, NO_FLAGS)
             return sighting.flags

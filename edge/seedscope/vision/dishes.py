@@ -15,6 +15,8 @@ _SMALLEST_SHARE = 0.08
 _WALL = 1.25
 """Outlines that differ by less than this factor in width are the floor, wall and lid of one dish."""
 _WALL_GAP = 0.08
+_OFF_CENTRE = 0.02
+"""Of the floor's width. A rim farther off has borrowed a side from the next dish."""
 _HOLDS = 0.9
 _FEWEST_IN_TRAY = 4
 
@@ -105,7 +107,7 @@ def _outermost(floor: Dish, rims: list[Dish], centres: Points) -> Dish:
         for rim in rims
         if rim.shape == floor.shape
         and floor.width_px < rim.width_px < floor.width_px * _WALL
-        and np.hypot(*(rim.outline.mean(axis=0) - middle)) < floor.width_px * (_WALL - 1) / 4
+        and np.hypot(*(rim.outline.mean(axis=0) - middle)) < floor.width_px * _OFF_CENTRE
         and rim.holds(centres).sum() * _HOLDS <= count
     ]
     return max([floor, *walls], key=lambda rim: rim.width_px)

@@ -78,7 +78,8 @@ def test_dishes_are_found_and_measured(square, layout):
     assert [dish.rim.shape for dish in dishes] == ["square" if square else "round"] * np.prod(layout)
     for dish, vessel in zip(dishes, trial.scene.vessels, strict=True):
         assert dish.rim.outline.mean(axis=0) == pytest.approx(vessel.centre, abs=12)
-        assert dish.rim.width_px == pytest.approx(2 * vessel.half_size[0], rel=0.06)
+        # Where the rim is faint, the floor is outlined instead.
+        assert 0.93 < dish.rim.width_px / (2 * vessel.half_size[0]) < 1.05
         assert dish.tracker.history().observations.shape == (1, 12)
 
 

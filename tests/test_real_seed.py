@@ -2,6 +2,7 @@ import pytest
 
 from lots import score_crops, score_trays
 from seedscope.workflows.inspect import Check, inspect, inspect_photos
+from seedscope.workflows.trays import Scale
 
 pytestmark = pytest.mark.usefixtures("data")
 
@@ -34,6 +35,12 @@ def test_cards_markers_and_labels_are_set_aside(data):
         ["label"],
     ]
     assert (len(card.outlines), len(label.outlines)) == (10, 25)
+
+
+def test_the_coin_gives_millimetres_and_photos_without_one_add_no_sizes(data, tmp_path):
+    summary = inspect([data / "trays/beans"], tmp_path, Check(scale=Scale(reference_mm=23)))
+    assert (summary["sizes"][0]["measure"], summary["sizes"][0]["seeds"]) == ("length_mm", pytest.approx(71, abs=1))
+    assert "no millimetres for: 20230508_223029.jpg, 20230508_223209.jpg." in summary["notes"][0]
 
 
 def test_an_example_model_on_crops(data, tmp_path):

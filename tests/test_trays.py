@@ -58,11 +58,11 @@ def test_long_seeds_side_by_side_are_split(aspect):
 def test_pieces_stones_and_straw_are_objects(seed):
     lot = plain_lot({"good": 50, "broken": 4, "stone": 3, "straw": 2}, seed=seed, spread=0.7)
     found = look(lot.photo())
-    gaps, nearest = KDTree(np.column_stack([found.measures["x_px"], found.measures["y_px"]])).query(lot.centres)
+    gaps = KDTree(np.column_stack([found.measures["x_px"], found.measures["y_px"]])).query(lot.centres)[0]
     # A straw that lies against a seed may come in two.
     assert len(gaps) <= len(found.tray.outlines) <= len(gaps) + 1
     assert gaps[lot.kinds != "straw"].max() < lot.diameter_px / 4
-    assert (found.tray.flags[nearest[lot.kinds == "straw"]] & int(Flag.ODD)).all()
+    assert (found.tray.flags[np.argsort(found.measures["length_px"])[-2:]] & int(Flag.ODD)).all()
 
 
 def test_seeds_cut_by_the_edge_are_flagged():

@@ -9,7 +9,6 @@ import numpy as np
 from seedscope.core.arrays import Array
 from seedscope.core.errors import InputError
 from seedscope.core.flags import Flag
-from seedscope.features.dry import join
 from seedscope.lots.grading import grade_sample
 from seedscope.lots.results import Inspection, TrayResult
 from seedscope.lots.summary import share_rows
@@ -71,10 +70,6 @@ class Assessor:
         )
         good = sample.classes == self._target if self._target else sample.classes != UNKNOWN
         good &= flags & int(Flag.CLUMP) == 0
-        measures = join({k: v[tray.whole] for k, v in tray.measures.items()} for tray in trays if tray.whole.any())
-        sizes = (
-            ("length_mm", "width_mm", "area_mm2") if "length_mm" in measures else ("length_px", "width_px", "area_px")
-        )
         grade = None
         if self._model and self._model.training.grading and len(flags):
             grade = grade_sample(self._model, _rows(trays), sample.called)
@@ -86,7 +81,7 @@ class Assessor:
             trays=trays,
             judgements=[judge(sample, limit) for limit in self._limits],
             shares=share_rows(sample),
-            sizes={name: measures[name][good] for name in sizes if good.any()},
+            sizes=_sizes(trays, good),
             grade=grade,
             acceptance=self._model.training.acceptance if self._model else None,
             notes=[
@@ -124,3 +119,13 @@ class Assessor:
 
 def _rows(trays: list[TrayResult]) -> Array:
     return np.concatenate([tray.rows[tray.whole] for tray in trays if tray.whole.any()])
+
+
+def _sizes(trays: list[TrayResult], good: Array) -> dict[str, Array]:
+    """Of the `good` among the whole objects: in millimetres if any photo has a scale, and then of those alone."""
+    scaled = any(tray.mm_per_px for tray in trays)
+    sizes = {}
+    for name in ("length_mm", "width_mm", "area_mm2") if scaled else ("length_px", "width_px", "area_px"):
+        values = np.concatenate([t.measures.get(name, np.full(len(t.whole), np.nan))[t.whole] for t in trays])[good]
+        sizes[name] = values[~np.isnan(values)]
+    return {name: values for name, values in sizes.items() if len(values)}

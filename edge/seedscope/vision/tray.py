@@ -25,8 +25,8 @@ from seedscope.vision.sheet import find_sheet
 
 _GLANCE_PX = 640
 _SURE = 0.7
-_ODD_AREA = 2.2
-"""An object is odd if its area differs from the median's by this factor."""
+_ODD = 2.2
+"""An object is odd if its area or slenderness differs from the median's by this factor."""
 _CLUMP_AREA = 1.55
 _NECKED = 0.93
 """Two seeds in one outline fill less than this share of its hull."""
@@ -169,9 +169,11 @@ def _flags(outlines: Outlines, confidence: Array, bounds: Points, *, margin_px: 
     clump = ratio > _CLUMP_AREA
     for index in np.flatnonzero(clump):
         clump[index] = solidity(xy(outlines[index]).astype(np.float32)) < _NECKED
+    slenderness = np.abs(outlines - outlines.mean(axis=1, keepdims=True)).max(axis=1) ** 2 / area
+    departure = np.abs(np.log([ratio, slenderness / np.median(slenderness)])).max(axis=0)
     tests = {
         Flag.AT_EDGE: at_edge,
         Flag.CLUMP: clump,
-        Flag.ODD: ((confidence < _SURE) | (np.abs(np.log(ratio)) > np.log(_ODD_AREA))) & ~at_edge,
+        Flag.ODD: ((confidence < _SURE) | (departure > np.log(_ODD))) & ~at_edge,
     }
     return np.asarray(np.sum([int(flag) * raised for flag, raised in tests.items()], axis=0))

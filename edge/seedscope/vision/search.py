@@ -105,7 +105,7 @@ def find_objects(photo: Pyramid, mapper: Mapper, *, diameter_px: float | None = 
     credible = _credible(view)
     if _LEAST_PURITY / 4 < view.purity < _CLEAN and view.labels.size < _MAX_SEARCH_PIXELS / len(_MIRRORS):
         view = view_at(photo, _mirrored(mapper), view.zoom * WORKING_DIAMETER_PX / view.diameter_px)
-    if credible or _credible(view):
+    if _credible(view) or (credible and view.support > _FEW):
         return view
     # Faint finds can still continue the seeds of a series through a poor photo, unless they are legion.
     return _doubted(replace(view, seeds=view.seeds[: 0 if len(view.seeds) > MAX_SEEDS else None]), True)
@@ -118,9 +118,9 @@ def _mirrored(mapper: Mapper) -> Mapper:
 
 def _credible(view: View) -> bool:
     """The best view of an empty dish or of another picture still has finds, but few sure ones among many."""
-    if view.diameter_px / view.zoom < SMALL_PX:
-        return view.purity > _CLEAN or (view.purity > _LEAST_PURITY and view.support > 2 * _CONVINCING)
     certain = (view.seeds.confidence[view.typical] > _CERTAIN).sum()
+    if view.diameter_px / view.zoom < SMALL_PX:
+        return bool(certain >= _FEW and view.purity > (_LEAST_PURITY if view.support > 2 * _CONVINCING else _CLEAN))
     return bool(view.purity > (_LEAST_PURITY / 2 if certain >= _FEW else _LEAST_PURITY if certain else _CLEAN))
 
 

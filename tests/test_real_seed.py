@@ -40,7 +40,7 @@ def test_cards_markers_and_labels_are_set_aside(data):
 def test_the_coin_gives_millimetres_and_photos_without_one_add_no_sizes(data, tmp_path):
     summary = inspect([data / "trays/beans"], tmp_path, Check(scale=Scale(reference_mm=23)))
     assert (summary["sizes"][0]["measure"], summary["sizes"][0]["seeds"]) == ("length_mm", 69)
-    assert "no millimetres for: 20230508_223029.jpg, 20230508_223209.jpg." in summary["notes"][0]
+    assert "no millimetres for: 20230508_223029.jpg, 20230508_223209.jpg." in summary["notes"][-1]
 
 
 def test_an_example_model_on_crops(data, tmp_path):

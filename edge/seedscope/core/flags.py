@@ -1,6 +1,11 @@
 """The reasons to doubt a result. They travel with it into every table and page."""
 
+from collections.abc import Mapping
 from enum import IntFlag, auto
+
+import numpy as np
+
+from seedscope.core.arrays import Array
 
 
 class Flag(IntFlag):
@@ -41,6 +46,16 @@ class Flag(IntFlag):
     @property
     def meanings(self) -> dict[str, str]:
         return dict(zip(self.words, (_MEANINGS[flag] for flag in self), strict=True))
+
+
+def raised(tests: Mapping[Flag, object]) -> Flag:
+    """The flags whose tests are true."""
+    return Flag(sum(flag for flag, true in tests.items() if true))
+
+
+def raised_each(tests: Mapping[Flag, Array]) -> Array:
+    """The same for many objects at once, as whole numbers."""
+    return np.asarray(np.sum([int(flag) * true for flag, true in tests.items()], axis=0))
 
 
 NO_FLAGS = Flag(0)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from seedscope.core.arrays import Array
-from seedscope.core.flags import UNREADABLE, Flag
+from seedscope.core.flags import UNREADABLE, Flag, raised
 from seedscope.germination.history import History
 
 # Scores are the log odds of the model's probabilities.
@@ -77,7 +77,7 @@ def call_seeds(history: History, *, radicle_px: float | None = None) -> Calls:
             Flag.FOUND_LATE: not seen[0],
             Flag.LEFT_CENSORED: change == 0 and photos > 1,
         }
-        flags[seed] = sum(flag for flag, raised in tests.items() if raised)
+        flags[seed] = raised(tests)
     return Calls(last_not, first, confidence, flags, np.maximum.accumulate(radicles, axis=0))
 
 

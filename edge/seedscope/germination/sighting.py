@@ -6,7 +6,7 @@ import numpy as np
 
 from seedscope.core.arrays import Array, Image, Points
 from seedscope.core.errors import InputError
-from seedscope.core.flags import Flag
+from seedscope.core.flags import Flag, raised, raised_each
 from seedscope.model.scorer import Scorer
 from seedscope.vision import quality
 from seedscope.vision.patches import cut_patches
@@ -42,7 +42,7 @@ class Sighting:
 
     def outlines(self, chosen: Array) -> list[Points]:
         found = outlines(self.view.seeds[chosen], self.view.labels)
-        return [(outline + 0.5) * self.view.to_photo - 0.5 + self.origin for outline in found]
+        return [self.view.in_photo(outline) + self.origin for outline in found]
 
 
 def sight(
@@ -90,8 +90,8 @@ def sight(
         seeds=seeds,
         probabilities=probabilities,
         radicles_px=radicles / view.zoom,
-        seed_flags=np.sum([int(flag) * failed for flag, failed in seed_tests.items()], axis=0),
-        flags=Flag(sum(flag for flag, failed in photo_tests.items() if failed)),
+        seed_flags=raised_each(seed_tests),
+        flags=raised(photo_tests),
         contrast=contrast,
         photo=photo,
         view=view,

@@ -94,14 +94,9 @@ class Assessor:
 
     def _checked(self, limit: Limit) -> Limit:
         """A misspelt class would have a share of 0, and pass any upper limit."""
-        weighed = limit.by_weight and self._grams
-        offered = (
-            list(self._grams)
-            if weighed
-            else []
-            if limit.by_weight or (self._target and not limit.least)
-            else self._classes
-        )
+        if self._target and not (limit.least or limit.by_weight):
+            return limit  # What a one-class model rejects may be reviewed as anything.
+        offered = list(self._grams) if limit.by_weight else self._classes
         if offered and (stray := next((name for name in limit.classes if name not in offered), None)):
             raise InputError(
                 f"A limit names {stray!r}, which is no class or fraction here. Choose from: {', '.join(offered)}."

@@ -5,6 +5,7 @@ import numpy as np
 
 from seedscope.core.arrays import Array, Image, Outlines
 from seedscope.vision.edges import pull_to_edges, to_outlines
+from seedscope.vision.light import difference
 from seedscope.vision.pyramid import Pyramid
 from seedscope.vision.search import WORKING_DIAMETER_PX
 from seedscope.vision.seeds import contour_of
@@ -21,8 +22,7 @@ def outline_crop(photo: Pyramid) -> tuple[Outlines, float]:
     """The largest object's outline (none in a blank picture) and its share of all objects."""
     image = photo[0] if max(photo.size) <= _WORKING_PX else photo.within(_WORKING_PX)
     ground = _corner_colour(image)
-    blue, green, red = cv2.split(cv2.absdiff(image, (*ground.tolist(), 0)))
-    change = cv2.max(cv2.max(blue, green), red)
+    change = difference(image, (*ground.tolist(), 0))
     split, _ = cv2.threshold(change, 0, 1, cv2.THRESH_OTSU)
     if (contrast := cv2.mean(change, (change > split).view(np.uint8))[0]) < _LEAST_CONTRAST:
         return to_outlines([]), 0

@@ -1,6 +1,7 @@
 """Outlines to a fraction of a pixel: rough contours are pulled onto the edges of the photo."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import cv2
 import numpy as np
@@ -98,6 +99,11 @@ def _moves(image: Array, outlines: Outlines, offsets: Array, smoothing: float) -
 
 def _around(values: Array, sigma_points: float) -> Array:
     """Smooth values along their outlines."""
+    return np.asarray(values @ _ring_kernel(sigma_points))
+
+
+@cache
+def _ring_kernel(sigma_points: float) -> Array:
     apart = np.abs(np.arange(POINTS) - np.arange(POINTS)[:, None])
     kernel = np.exp(-0.5 * (np.minimum(apart, POINTS - apart) / sigma_points) ** 2)
-    return np.asarray(values @ np.where(kernel > 1e-4, kernel / kernel[0].sum(), 0).astype(np.float32))
+    return np.where(kernel > 1e-4, kernel / kernel[0].sum(), 0).astype(np.float32)

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from seedscope.core.arrays import Array, Image, Points
+from seedscope.vision.light import difference
 
 _SAMPLES = 3000
 _ROUNDS = 5
@@ -59,8 +60,7 @@ class Ground:
         """Masks of what stands out: by the measure of the `seeds` mask, and how far each pixel does."""
         places = (np.argwhere(np.ones((_GRID, _GRID)))[:, ::-1] + 0.5) / _GRID
         field = np.clip(_terms(places) @ self.weights, 0, 255).round().astype(np.uint8).reshape(_GRID, _GRID, 3)
-        blue, green, red = cv2.split(cv2.absdiff(picture, cv2.resize(field, picture.shape[1::-1])))
-        change = cv2.max(cv2.max(blue, green), red)
+        change = difference(picture, cv2.resize(field, picture.shape[1::-1]))
         least = max(np.clip(cv2.mean(change, seeds)[0] * _FAINTEST, *_STANDS_OUT), 4 * self.noise)
         return (change > least).view(np.uint8), change
 

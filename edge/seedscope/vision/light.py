@@ -1,4 +1,4 @@
-"""Evening out exposure, vignetting and shadows."""
+"""Evening out exposure, vignetting and shadows, and measuring what stands out."""
 
 import cv2
 import numpy as np
@@ -24,3 +24,9 @@ def even_out(image: Image) -> Array:
     for plane, channel in zip(planes, cv2.split(image), strict=True):
         np.subtract(cv2.LUT(channel, _LOG_BRIGHTNESS), light, out=plane)
     return planes
+
+
+def difference(image: Image, ground: Image | tuple[float, ...]) -> Array:
+    """How far each pixel lies from the ground, in the channel where that is farthest."""
+    blue, green, red = cv2.split(cv2.absdiff(image, ground))
+    return np.asarray(cv2.max(cv2.max(blue, green), red))

@@ -38,7 +38,7 @@ def look_closer(photo: Pyramid, mapper: Mapper, view: View) -> View:
 
 def _mended(view: View) -> View:
     """Join each piece to the neighbour that it completes to one smooth seed, if there is one."""
-    seeds, labels, typical = view.seeds, view.labels.copy(), np.pi / 4 * view.diameter_px**2
+    seeds, labels, typical = view.seeds, view.labels.copy(), view.area_px
     areas, confidence = np.zeros((2, labels.max() + 1))
     areas[seeds.labels], confidence[seeds.labels] = seeds.areas, seeds.confidence
     reach = int(np.percentile(seeds.lengths, 90) * 1.3) if len(seeds) else 0

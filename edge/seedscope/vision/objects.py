@@ -1,6 +1,6 @@
 """Every object on a tray. The finder knows seeds; whatever else stands out from the tray is added here."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -53,7 +53,7 @@ class Objects:
 
 def gather_objects(view: View, ignored: Array) -> Objects:
     """`ignored` is a mask of the view's pixels that are not tray."""
-    seeds, seed_area = view.seeds, np.pi / 4 * view.diameter_px**2
+    seeds, seed_area = view.seeds, view.area_px
     bodies = _mask(view, seeds.sure)
     ground = Ground.fit(view.picture, cv2.dilate(bodies, _HALO, iterations=2) | ignored)
     foreground, change = ground.foreground(view.picture, bodies)
@@ -68,19 +68,19 @@ def gather_objects(view: View, ignored: Array) -> Objects:
 
     blobs = cv2.findContours(foreground, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
     blobs = [b for b in blobs if -cv2.contourArea(b, oriented=True) > _SMALLEST_FURNITURE * seed_area]
-    labels = [blob for blob in blobs if _is_label(blob, bodies, view.diameter_px)]
+    labels = [blob for blob in blobs if _is_label(blob, bodies, view)]
     papers = cv2.dilate(cv2.fillPoly(np.zeros_like(bodies), list(map(cv2.convexHull, labels)), 1), _HALO, iterations=2)
     kept &= papers[y, x] == 0
     round_blobs = [b[:, 0] for b in blobs if cv2.contourArea(b) > 0.85 * np.pi * cv2.minEnclosingCircle(b)[1] ** 2]
 
-    view = replace(view, labels=_with_tips(view, kept, change > cv2.mean(change, bodies)[0] * _IN_A_TIP))
-    contours = dict(zip(seeds.labels[kept].tolist(), outlines(seeds[kept], view.labels), strict=True))
+    owned = _with_tips(view, kept, change > cv2.mean(change, bodies)[0] * _IN_A_TIP)
+    contours = dict(zip(seeds.labels[kept].tolist(), outlines(seeds[kept], owned), strict=True))
     confidence = dict(zip(contours, seeds.confidence[kept].tolist(), strict=True))
-    rest = foreground & ~(cv2.dilate(_mask(view, kept), _HALO) | papers)
+    rest = foreground & ~(cv2.dilate((owned > 0).view(np.uint8), _HALO) | papers)
     _, parts, stats, _ = cv2.connectedComponentsWithStats(cv2.morphologyEx(rest, cv2.MORPH_OPEN, np.ones((2, 2))))
     seed_colour = cv2.mean(view.picture, bodies)[:3]
     whole = set(seeds.labels[(seeds.confidence > _WHOLE) & (np.abs(seeds.areas / seed_area - 1) < 2 * _TIP)].tolist())
-    specks, owned = 0, view.labels.copy()
+    specks = 0
     for number, (left, top, wide, high, area) in enumerate(stats[1:].tolist(), start=1):
         if area < SMALLEST * seed_area / 5 or _is_surround(left, top, wide, high, view):
             continue
@@ -124,7 +124,7 @@ def gather_objects(view: View, ignored: Array) -> Objects:
 
 
 def _with_tips(view: View, kept: Array, solid: Array) -> Array:
-    """The labels, with each long seed grown along its axis over `solid` pixels: the finder loses thin tips."""
+    """The `kept` labels, with each long seed grown along its axis over `solid` pixels: the finder loses thin tips."""
     seeds, labels = view.seeds[kept], np.where(_mask(view, kept), view.labels, 0)
     long = seeds[seeds.lengths > _LONG * seeds.widths]
     axes, centres = np.zeros((2, labels.max() + 1), complex)
@@ -140,15 +140,15 @@ def _with_tips(view: View, kept: Array, solid: Array) -> Array:
 
 
 def _mask(view: View, chosen: Array) -> Array:
-    lookup = np.zeros(max(view.seeds.labels.max(), view.labels.max()) + 1, np.uint8)
+    lookup = np.zeros(view.labels.max() + 1, np.uint8)
     lookup[view.seeds.labels[chosen]] = 1
     return np.asarray(lookup[view.labels])
 
 
-def _is_label(blob: Array, bodies: Array, diameter_px: float) -> bool:
+def _is_label(blob: Array, bodies: Array, view: View) -> bool:
     """A rectangle, wider than straw and larger than a stone, that is not made of seeds."""
     sides, area = cv2.minAreaRect(blob)[1], cv2.contourArea(blob)
-    if area < _SMALLEST_LABEL * np.pi / 4 * diameter_px**2 or min(sides) < diameter_px or area < 0.88 * np.prod(sides):
+    if area < _SMALLEST_LABEL * view.area_px or min(sides) < view.diameter_px or area < 0.88 * np.prod(sides):
         return False
     covered = cv2.countNonZero(cv2.fillPoly(np.zeros_like(bodies), [blob], 1) & bodies)
     return bool(covered < min(0.3 * area, cv2.countNonZero(bodies) / 2))

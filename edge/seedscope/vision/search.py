@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from seedscope.core.arrays import Array, Image
+from seedscope.core.arrays import Array, Image, Points
 from seedscope.vision.edges import xy
 from seedscope.vision.light import even_out
 from seedscope.vision.pyramid import Pyramid
@@ -69,6 +69,14 @@ class View:
         order = np.argsort(self.seeds.areas)
         weights = np.cumsum(self._weights[order])
         return float(self.seeds.diameters[order][np.searchsorted(weights, weights[-1] / 2)])
+
+    @property
+    def area_px(self) -> float:
+        """The typical seed's area in this view."""
+        return np.pi / 4 * self.diameter_px**2
+
+    def in_photo(self, points: Points) -> Points:
+        return np.asarray((points + 0.5) * self.to_photo - 0.5)
 
     @property
     def support(self) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from seedscope.core.arrays import Array, Image, Outlines, Points
 from seedscope.core.errors import PhotoError
-from seedscope.core.flags import Flag
+from seedscope.core.flags import Flag, raised_each
 from seedscope.vision.colourcard import find_colour_card
 from seedscope.vision.crops import outline_crop
 from seedscope.vision.discs import find_discs, like_the_rest
@@ -61,7 +61,7 @@ def find_crop(image: Image) -> Tray:
     return Tray(photo, outlines, np.zeros(len(outlines), int), np.ones(len(outlines)))
 
 
-def find_tray(image: Image, mapper: Mapper, *, has_disc: bool = False, diameter_px: float | None = None) -> Tray:
+def find_tray(image: Image, mapper: Mapper, *, has_disc: bool = False) -> Tray:
     photo = Pyramid(image)
     glance = photo.within(_GLANCE_PX)
     card, sheet = find_colour_card(glance), find_sheet(photo, glance)
@@ -72,7 +72,7 @@ def find_tray(image: Image, mapper: Mapper, *, has_disc: bool = False, diameter_
         aside.append(("scale sheet", sheet.field))
     if card:
         cv2.fillPoly(ignored, [np.rint(card.outline).astype(np.int32)], 1)
-    view = find_objects(seed_only := _painted_over(photo, glance, ignored), mapper, diameter_px=diameter_px)
+    view = find_objects(seed_only := _painted_over(photo, glance, ignored), mapper)
     if len(view.seeds) > MAX_SEEDS:
         raise PhotoError(f"over the limit of {MAX_SEEDS:,} seeds. Spread them over several trays")
     if not view.seeds.sure.any():
@@ -81,7 +81,7 @@ def find_tray(image: Image, mapper: Mapper, *, has_disc: bool = False, diameter_
     view = look_closer(seed_only, mapper, view)
     found = gather_objects(view, cv2.resize(cv2.dilate(ignored, None), view.labels.shape[::-1]))
     rough = to_outlines([*found.contours, *found.round_blobs])
-    outlines = pull_to_edges(photo, _in_photo(rough, view), rough_px=1 / view.zoom)
+    outlines = pull_to_edges(photo, view.in_photo(xy(rough)) @ [1, 1j], rough_px=1 / view.zoom)
     centres = xy(centroids(outlines))
     x, y = np.clip(xy(centroids(rough)).round().astype(int), 0, np.array(view.labels.shape[::-1]) - 1).T
     colours = cv2.blur(view.picture, (7, 7))[y, x].astype(float)
@@ -93,9 +93,9 @@ def find_tray(image: Image, mapper: Mapper, *, has_disc: bool = False, diameter_
             unclaimed &= ~inside(cv2.convexHull(xy(outlines[disc]).astype(np.float32))[:, 0], centres)
             discs.append(disc)
     aside += [("disc", xy(outlines[disc])) for disc in discs]
-    aside += [("label", xy(_in_photo(label @ [1, 1j], view))) for label in found.labels]
+    aside += [("label", view.in_photo(label)) for label in found.labels]
     discs_px = np.sqrt(areas(outlines[discs]) * 4 / np.pi).tolist()
-    dust = areas(outlines) < SMALLEST * np.pi / 4 * (view.diameter_px / view.zoom) ** 2
+    dust = areas(outlines) < SMALLEST * view.area_px / view.zoom**2
     chosen = np.flatnonzero(kept & unclaimed & ~dust)
     outlines, confidence = _corrected(photo, view, outlines[chosen], found.confidence[chosen], colours[chosen])
     centres = xy(centroids(outlines))
@@ -145,11 +145,6 @@ def _painted_over(photo: Pyramid, glance: Image, ignored: Array) -> Pyramid:
     return Pyramid(cv2.copyTo(photo[0], cv2.resize(1 - ignored, photo.size), paint))
 
 
-def _in_photo(points: Array, view: View) -> Array:
-    across, down = view.to_photo
-    return np.asarray((points.real + 0.5) * across - 0.5 + 1j * ((points.imag + 0.5) * down - 0.5))
-
-
 def _evened(correction: Array, gain_at_card: float) -> Array:
     """The card's correction, for colours whose light has been evened out."""
     return np.asarray(correction / [gain_at_card, gain_at_card, gain_at_card, 1])
@@ -176,4 +171,4 @@ def _flags(outlines: Outlines, confidence: Array, bounds: Points, *, margin_px: 
         Flag.CLUMP: clump,
         Flag.ODD: ((confidence < _SURE) | (departure > np.log(_ODD))) & ~at_edge,
     }
-    return np.asarray(np.sum([int(flag) * raised for flag, raised in tests.items()], axis=0))
+    return raised_each(tests)

@@ -9,7 +9,7 @@ import numpy as np
 
 from seedscope import __version__
 from seedscope.core.errors import InputError, PhotoError
-from seedscope.core.flags import Flag
+from seedscope.core.flags import Flag, raised
 from seedscope.core.parallel import ordered_map
 from seedscope.files.limits import parse_claim, read_limits
 from seedscope.files.photos import common_folder, find_photos
@@ -168,7 +168,7 @@ def _look(shot: Shot, check: Check, model: Classifier | None, assessor: Assessor
         mm_per_px=found.mm_per_px,
         colour_card=tray.correction is not None,
         ground=found.ground,
-        flags=Flag(sum(flag for flag, raised in tests.items() if raised)),
+        flags=raised(tests),
     )
     # Crops are classified together once all are read, so any may turn out a suspect.
     if not check.crops:

@@ -1,13 +1,15 @@
 """The commands for dry seed."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from seedscope.cli import options
+from seedscope.cli import logged, options
 from seedscope.cli.output import print_lot, print_scores, show_progress
 from seedscope.core.errors import InputError
+from seedscope.core.units import weight_g, weights_g
 
 
 def inspect(
@@ -27,6 +29,8 @@ def inspect(
     ] = None,
     seeds_per_weighing: Annotated[int, Option(help="Seeds in each weighing.")] = 100,
     fraction: Annotated[list[str] | None, Option(metavar="CLASS=GRAMS", help="A weighed fraction. Repeatable.")] = None,
+    log: options.LogOption = None,
+    data_dir: options.DataDirOption = None,
     overwrite: options.OverwriteOption = False,
     as_json: options.JsonOption = False,
 ) -> None:
@@ -44,11 +48,14 @@ def inspect(
         limits=limits,
         claims=claim or [],
         reviewed=reviewed,
-        weighings_g=[_grams(part.rstrip(",;")) for text in weighing or [] for part in text.split()],
+        weighings_g=weights_g(" ".join(weighing or [])),
         seeds_per_weighing=seeds_per_weighing,
-        fractions_g={name.strip(): _grams(grams) for name, _, grams in fractions},
+        fractions_g={name.strip(): weight_g(grams) for name, _, grams in fractions},
     )
-    print_lot(inspect(photos, out, check, overwrite=overwrite, progress=show_progress), as_json=as_json)
+    if log and crops:
+        raise InputError("The log keeps trays, not single crops. Leave out --log or --crops.")
+    keep = logged.keeper(log, data_dir, check, photos)
+    print_lot(inspect(photos, out, check, overwrite=overwrite, progress=show_progress, keep=keep), as_json=as_json)
 
 
 def teach(
@@ -85,10 +92,4 @@ def sheet(
     print(f"Wrote {out}. Print it at 100% and check the frame's width with a ruler.")
 
 
-def _grams(text: str) -> float:
-    try:
-        return float(text.strip().removesuffix("g").replace(",", "."))
-    except ValueError:
-        raise InputError(
-            f"{text!r} is not a weight. Give grams, such as 0.2224, with spaces between several."
-        ) from None
+COMMANDS: tuple[Callable[..., None], ...] = (inspect, teach, sheet)

@@ -8,8 +8,8 @@ import typer
 from typer import Argument, Option
 
 from seedscope import __version__
-from seedscope.cli import lots
-from seedscope.cli.options import JsonOption, MmPerPxOption, OutOption, OverwriteOption
+from seedscope.cli import instrument, logged, lots
+from seedscope.cli.options import DataDirOption, JsonOption, LogOption, MmPerPxOption, OutOption, OverwriteOption
 from seedscope.cli.output import make_app, print_summary, run, show_progress
 from seedscope.core.errors import InputError
 from seedscope.core.units import duration_h
@@ -58,6 +58,8 @@ def germinate(
     seeds: Annotated[int | None, Option(help="Seeds expected in each dish. A difference is reported.")] = None,
     seed_px: Annotated[float | None, Option(help="About how many pixels a seed is across.")] = None,
     region: Annotated[str | None, Option(metavar="LEFT,TOP,WIDTH,HEIGHT", help="Look only here, in pixels.")] = None,
+    log: LogOption = None,
+    data_dir: DataDirOption = None,
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -79,7 +81,9 @@ def germinate(
         seed_px=seed_px,
         region=None if region is None else _parse_region(region),
     )
-    print_summary(germinate(photos, out, settings, overwrite=overwrite, progress=show_progress), as_json=as_json)
+    keep = logged.keeper(log, data_dir, settings)
+    summary = germinate(photos, out, settings, overwrite=overwrite, progress=show_progress, keep=keep)
+    print_summary(summary, as_json=as_json)
 
 
 @app.command()
@@ -97,8 +101,9 @@ def curves(
     print_summary(curves(table, out, cumulative=cumulative, seeds=seeds, overwrite=overwrite), as_json=as_json)
 
 
-for command in (lots.inspect, lots.teach, lots.sheet):
+for command in (*lots.COMMANDS, *instrument.COMMANDS, *logged.COMMANDS):
     app.command()(command)
+app.add_typer(logged.models, name="models")
 
 
 def _parse_region(text: str) -> tuple[int, int, int, int]:

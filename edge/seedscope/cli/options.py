@@ -9,6 +9,13 @@ JsonOption = Annotated[bool, Option("--json", help="Print one JSON object instea
 OverwriteOption = Annotated[bool, Option("--overwrite", help="Replace earlier results at --out.")]
 OutOption = Annotated[Path, Option(metavar="DIR", help="The folder for the tables and the report.")]
 ModelOutOption = Annotated[Path, Option(metavar="FILE", help="The ONNX model to write.")]
+DataDirOption = Annotated[
+    Path | None,
+    Option(metavar="DIR", envvar="SEEDSCOPE_DATA", help="The instrument's log. [default: ~/.local/share/seedscope]"),
+]
+LogOption = Annotated[
+    str | None, Option(metavar="SAMPLE", help="Also keep the results and photos in the log, under this sample id.")
+]
 CreditOption = Annotated[str, Option(help="Who made the data, for the model's card.")]
 
 MmPerPxOption = Annotated[float | None, Option(help="The scale of the photos.")]

@@ -126,3 +126,5 @@ def _print_ending(summary: dict[str, Any]) -> None:
         more = f" and {len(names) - _SKIPPED_SHOWN} more (see photos.csv)" if len(names) > _SKIPPED_SHOWN else ""
         print(f"Skipped {', '.join(names[:_SKIPPED_SHOWN])}{more}: {reason}")
     print(*summary["notes"], f"Report: {summary['report']}", sep="\n")
+    if "test" in summary:
+        print(f"Logged as test {summary['test']}.")

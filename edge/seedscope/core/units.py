@@ -1,4 +1,4 @@
-"""Durations as people type them."""
+"""Durations and weights as people type them."""
 
 import re
 
@@ -29,3 +29,16 @@ def duration_h(text: str) -> float:
     if not is_duration(text):
         raise InputError(f"{text!r} is not a duration. Give a number and a unit, such as 30m, 2h or 1d.")
     return sum(float(number.replace(",", ".")) * _HOURS[unit] for number, unit in _PART.findall(text.lower()))
+
+
+def weight_g(text: str) -> float:
+    try:
+        return float(text.strip().removesuffix("g").replace(",", "."))
+    except ValueError:
+        raise InputError(
+            f"{text!r} is not a weight. Give grams, such as 0.2224, with spaces between several."
+        ) from None
+
+
+def weights_g(text: str) -> list[float]:
+    return [weight_g(part.rstrip(",;")) for part in text.replace(";", " ").split() if part != "g"]

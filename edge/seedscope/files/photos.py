@@ -89,7 +89,7 @@ def common_folder(sources: list[Path]) -> Path:
 
 def read_photo(path: Path, *, min_side_px: int = MIN_SIDE_PX) -> Image:
     """Decode a photo, or raise `PhotoError` if any part of it is missing."""
-    return _to_bgr(_decode(path, min_side_px))
+    return as_colour(_decode(path, min_side_px))
 
 
 def read_levels(path: Path) -> Array:
@@ -166,7 +166,7 @@ def _upright(image: Array, header: PIL.Image.Image) -> Array:
     return image if flip is None else np.asarray(cv2.flip(image, flip))
 
 
-def _to_bgr(pixels: Array) -> Image:
+def as_colour(pixels: Array) -> Image:
     if pixels.ndim == 2:
         pixels = cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR)
     colour = np.ascontiguousarray(pixels[..., :3])

@@ -27,7 +27,6 @@ class Followed:
     rim: Dish | None
     number: int | None
     """Its place in reading order, where its first photo showed several."""
-    first_frame: int
     flags: Flag
     frame: int
     sighting: Sighting
@@ -88,7 +87,7 @@ class Follower:
         if not len(chosen):
             return
         seeds = sighting.seeds[chosen]
-        rims = find_dishes(sighting.photo, seeds.centres, seed_length_px=float(np.median(seeds.lengths)))
+        rims = find_dishes(sighting.photo(), seeds.centres, seed_length_px=float(np.median(seeds.lengths)))
         groups: list[tuple[Dish | None, Array, Flag]] = []
         outside = np.ones(len(chosen), bool)
         for rim in rims:
@@ -104,4 +103,4 @@ class Follower:
         for number, (wall, members, raised) in enumerate(groups, start=1):
             tracker = Tracker(frame, sighting, members, wall.outline if wall else None)
             place = number if len(groups) > 1 else None
-            self.dishes.append(Followed(tracker, wall, place, frame, raised, frame, sighting))
+            self.dishes.append(Followed(tracker, wall, place, raised, frame, sighting))

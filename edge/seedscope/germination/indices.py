@@ -16,7 +16,7 @@ _PERCENTILES = (10, 50, 90)
 _HILL = ("hill_y0", "hill_a", "hill_b", "hill_c", "hill_t50_sown", "hill_uniformity", "hill_tmgr", "hill_mgt")
 
 
-def dish_indices(curve: Curve) -> dict[str, Index]:
+def dish_indices(curve: Curve, *, hill: bool = True) -> dict[str, Index]:
     """Every index of one dish, in the curve's unit of time. Each seed counts at the time it was first seen."""
     new, total = np.diff(curve.germinated, prepend=0), int(curve.germinated[-1])
     mean = float(np.average(curve.times, weights=new)) if total else None
@@ -31,7 +31,7 @@ def dish_indices(curve: Curve) -> dict[str, Index]:
         "uniformity": late - early if isinstance(early, float) and isinstance(late, float) else None,
         "synchrony": float(new @ (new - 1) / (total * (total - 1))) if total > 1 else None,
         "uncertainty": float(shares @ np.log2(1 / shares)) if total else None,
-        **_hill_indices(curve),
+        **(_hill_indices(curve) if hill else {}),
     }
     return {
         "seeds": curve.sown,

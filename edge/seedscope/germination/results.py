@@ -1,6 +1,6 @@
 """The outcome of a germination run, as reports and programs read it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,12 @@ from seedscope.germination.curves import Curve
 from seedscope.germination.history import History
 
 _PASSED_TO_DISH = ~(Flag.FOUND_LATE | Flag.HIDDEN)
+
+
+def dish_flags(own: Flag, seed_flags: Array, *, expected: int | None) -> Flag:
+    """A dish's own flags, and those of its seeds."""
+    differs = Flag.COUNT_DIFFERS * (expected not in (None, len(seed_flags)))
+    return own | differs | Flag(int(np.bitwise_or.reduce(seed_flags.astype(int)))) & _PASSED_TO_DISH
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,9 @@ class Filmstrip:
 @dataclass(frozen=True)
 class DishResult:
     name: str
+    series: str
+    number: int | None
+    """Its place in reading order, where its photos show several."""
     treatment: str
     sheet_name: str | None
     """What the sheet of dishes calls it, if it has a row there."""
@@ -48,7 +57,16 @@ class DishResult:
     expected: int | None
     own_flags: Flag
     overlay: Overlay
-    filmstrips: list[Filmstrip]
+    filmstrips: list[Filmstrip] = field(default_factory=list)
+    seed_numbers: list[int] | None = None
+    """Where a person has dropped seeds, so that the others keep their numbers."""
+    reviewed: Array | None = None
+    """Photos x seeds: the calls that a person has vouched for."""
+    ratings: list[str] | None = None
+
+    @property
+    def numbers(self) -> list[int]:
+        return self.seed_numbers or list(range(1, self.count + 1))
 
     @property
     def count(self) -> int:
@@ -65,9 +83,7 @@ class DishResult:
 
     @cached_property
     def flags(self) -> Flag:
-        """The dish's own flags, and those of its seeds."""
-        differs = Flag.COUNT_DIFFERS * (self.expected not in (None, self.count))
-        return self.own_flags | differs | Flag(int(np.bitwise_or.reduce(self.calls.flags))) & _PASSED_TO_DISH
+        return dish_flags(self.own_flags, self.calls.flags, expected=self.expected)
 
     @cached_property
     def curve(self) -> Curve:
@@ -100,3 +116,5 @@ class Run:
     notes: list[str]
     provenance: dict[str, Any]
     """The version, models, settings and photo folder behind the results."""
+    typed: list[Curve] = field(default_factory=list)
+    """Counts that a person typed, which take the place of the curve of the dish of that name."""

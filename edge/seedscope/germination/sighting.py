@@ -1,5 +1,6 @@
 """Everything that one photo says about its seeds, with no knowledge of other photos."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from seedscope.vision import quality
 from seedscope.vision.patches import cut_patches
 from seedscope.vision.pyramid import Pyramid
 from seedscope.vision.radicles import trace_radicles
-from seedscope.vision.search import MAX_SEEDS, SMALL_PX, Mapper, View, find_seeds
+from seedscope.vision.search import MAX_SEEDS, SMALL_PX, Mapper, find_seeds
 from seedscope.vision.seeds import Seeds, outlines
 
 _SECOND_LOOKS = 20
@@ -32,17 +33,11 @@ class Sighting:
     seed_flags: Array
     flags: Flag
     contrast: float
-    photo: Pyramid
-    view: View
-    origin: Array
-
-    @property
-    def diameter_px(self) -> float | None:
-        return self.view.diameter_px / self.view.zoom if self.seeds.sure.any() else None
-
-    def outlines(self, chosen: Array) -> list[Points]:
-        found = outlines(self.view.seeds[chosen], self.view.labels)
-        return [self.view.in_photo(outline) + self.origin for outline in found]
+    size: tuple[int, int]
+    diameter_px: float | None
+    photo: Callable[[], Pyramid]
+    outlines: Callable[[Array], list[Points]]
+    """Of the chosen candidates. Few photos' pixels and outlines are needed, so a stored sighting makes them on call."""
 
 
 def sight(
@@ -93,7 +88,10 @@ def sight(
         seed_flags=raised_each(seed_tests),
         flags=raised(photo_tests),
         contrast=contrast,
-        photo=photo,
-        view=view,
-        origin=np.array([left, top]),
+        size=photo.size,
+        diameter_px=float(view.diameter_px / view.zoom) if sure.any() else None,
+        photo=lambda: photo,
+        outlines=lambda chosen: [
+            view.in_photo(outline) + np.array([left, top]) for outline in outlines(view.seeds[chosen], view.labels)
+        ],
     )

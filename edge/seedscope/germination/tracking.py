@@ -43,14 +43,14 @@ class Tracker:
         self._seeds = sighting.seeds[members]
         self._born, self._last, self._hits = (np.zeros(len(members), int) for _ in range(3))
         self._total_confidence = np.zeros(len(members))
-        self._size = sighting.photo.size
+        self._size = sighting.size
         self._records: list[_Record] = []
         self.looks = 0
         self._record(frame, sighting, np.eye(3), np.arange(len(members)), members)
 
     def locate(self, sighting: Sighting, free: Array) -> Array | None:
         """The transform from the dish's frame to a later photo, or None if its seeds are not among the `free` ones."""
-        zoom = max(sighting.photo.size) / max(self._size)
+        zoom = max(sighting.size) / max(self._size)
         guess = np.diag([zoom, zoom, 1]) @ self._records[-1].matrix
         # One poor photo must not make the others' seeds be forgotten.
         recent = self._established() & (self._last >= self.looks - _OPENING_PHOTOS)
@@ -72,7 +72,7 @@ class Tracker:
         ]
         for tracks, candidates, reach in rounds:
             waiting, offered = np.flatnonzero(tracks & (partner < 0)), np.flatnonzero(candidates & free)
-            paired, taken = _pair(self._seeds.centres[waiting], seeds.centres[offered], reach * length)
+            paired, taken = pair(self._seeds.centres[waiting], seeds.centres[offered], reach * length)
             partner[waiting[paired]], free[offered[taken]] = offered[taken], False
         new = np.flatnonzero(free & seeds.sure)
         tracks = np.flatnonzero(partner >= 0)
@@ -84,7 +84,7 @@ class Tracker:
         used = np.append(partner[tracks], new)
         self._record(frame, sighting, matrix, np.append(tracks, len(partner) + np.arange(len(new))), used)
         self._records[-1].observations["flags"][: len(tracks)][jumped] |= int(Flag.MOVED)
-        self._size = sighting.photo.size
+        self._size = sighting.size
         return used
 
     def pass_over(self, frame: int, sighting: Sighting) -> None:
@@ -184,7 +184,7 @@ class Tracker:
         )
 
 
-def _pair(known: Points, found: Points, reach_px: float) -> tuple[list[int], list[int]]:
+def pair(known: Points, found: Points, reach_px: float) -> tuple[list[int], list[int]]:
     """Pair points within reach of each other, nearest first, each at most once."""
     pairs: dict[int, int] = {}
     if len(known) and len(found):

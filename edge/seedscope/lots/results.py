@@ -40,6 +40,11 @@ class TrayResult:
         """The objects that count. Leaving out those that the edge cuts favours no class."""
         return np.asarray(self.seed_flags & int(Flag.AT_EDGE | Flag.COPY) == 0)
 
+    def mark_as_copy(self) -> None:
+        self.flags |= Flag.COPY
+        self.seed_flags |= int(Flag.COPY)
+        self.suspects[:] = False
+
 
 @dataclass(frozen=True)
 class Inspection:

@@ -118,7 +118,7 @@ def _by_weight(sample: Sample, limit: Limit) -> tuple[Verdict, str]:
     if not sample.grams:
         return (
             Verdict.REVIEW,
-            "A count cannot settle a limit by weight. Sort the sample and give each --fraction's grams.",
+            "A count cannot settle a limit by weight. Sort the sample and give the grams of each fraction.",
         )
     grams, count = np.array(list(sample.grams.values())), len(sample.called)
     share = grams[limit.is_bad(list(sample.grams))].sum() / grams.sum()

@@ -28,8 +28,11 @@ def write_run(run: Run, folder: Path) -> dict[str, Any]:
     ]:
         write_csv(folder / f"{name}.csv", chain.from_iterable(map(make, run.dishes)), columns=columns)
     write_csv(folder / "photos.csv", map(rows.photo_row, run.photos))
-    indices = [rows.index_row(d.curve, time_unit=d.time_unit, labels={"uncertain": d.uncertain}) for d in run.dishes]
-    curves = {unit: [d.curve for d in run.dishes if d.time_unit == unit] for unit in ("hours", "frames")}
+    typed = {curve.dish for curve in run.typed}
+    dishes = [(dish.curve, dish.time_unit, dish.uncertain) for dish in run.dishes if dish.name not in typed]
+    dishes += [(curve, "hours", 0) for curve in run.typed]
+    indices = [rows.index_row(curve, time_unit=unit, labels={"uncertain": n}) for curve, unit, n in dishes]
+    curves = {wanted: [curve for curve, unit, _ in dishes if unit == wanted] for wanted in ("hours", "frames")}
     summary = _write_indices(folder, indices, curves)
     (folder / "run.json").write_text(json.dumps(run.provenance, indent=2), encoding="utf-8")
     raised = Flag(0)
@@ -63,7 +66,7 @@ def _write_indices(folder: Path, indices: list[Row], curves: dict[str, list[Curv
     return {"dishes": indices, "treatments": treatments}
 
 
-def _charts(curves: Iterable[Curve], time_unit: str, *, pooled: bool) -> list[charts.Chart]:
+def curve_charts(curves: Iterable[Curve], time_unit: str, *, pooled: bool) -> list[charts.Chart]:
     """Charts of treatments or of single dishes. Per cent and seed counts never share an axis."""
     timed = [curve for curve in curves if len(curve.times) > 1]
     made = []
@@ -80,4 +83,4 @@ def _charts(curves: Iterable[Curve], time_unit: str, *, pooled: bool) -> list[ch
 
 
 def _render(template: str, folder: Path, **values: object) -> None:
-    render(template, folder / "report.html", helpers={"charts": _charts, "THUMB": THUMB_PX}, **values)
+    render(template, folder / "report.html", helpers={"charts": curve_charts, "THUMB": THUMB_PX}, **values)

@@ -17,13 +17,14 @@ def figure_text(value: object, digits: int = 1) -> str:
 
 def render(template: str, path: Path, *, helpers: dict[str, object] | None = None, **values: object) -> None:
     """`helpers` are what imported macros may use too."""
-    _environment().get_template(template, globals=helpers).stream(**values).dump(str(path), encoding="utf-8")
+    environment().get_template(template, globals=helpers).stream(**values).dump(str(path), encoding="utf-8")
 
 
 @cache
-def _environment() -> jinja2.Environment:
+def environment(*packages: str) -> jinja2.Environment:
+    """Templates come from these packages, and then from this one."""
     pages = jinja2.Environment(
-        loader=jinja2.PackageLoader("seedscope.reports"),
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(package) for package in (*packages, "seedscope.reports")]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

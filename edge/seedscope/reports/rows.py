@@ -20,7 +20,7 @@ OBSERVATION_COLUMNS = (
 SEED_COLUMNS = (
     *("dish", "seed", "treatment", "germinated", "censoring", "last_not_germinated_h", "first_germinated_h"),
     *("last_not_germinated_frame", "first_germinated_frame", "confidence", "radicle_px", "radicle_mm"),
-    *("x_px", "y_px", "flags"),
+    *("x_px", "y_px", "flags", "rating", "reviewed"),
 )
 COUNT_COLUMNS = ("dish", "treatment", "time_h", "frame", "germinated", "total")
 
@@ -34,35 +34,41 @@ def observation_rows(dish: DishResult) -> Iterator[Row]:
     history, germinated, present = dish.history, dish.calls.germinated, dish.history.present
     # Whatever casts doubt on a dish's numbers is repeated on each row, since rows get filtered and copied.
     standing = int(dish.own_flags | dish.flags & Flag.COUNT_DIFFERS) | dish.calls.flags & int(Flag.UNCERTAIN)
+    vouched = np.zeros_like(germinated) if dish.reviewed is None else dish.reviewed
     for row, observed in enumerate(history.observations):
         radicles = dish.calls.radicles_px[row].astype(float)
         columns = (
-            np.arange(1, dish.count + 1),
+            np.array(dish.numbers),
             *observed["centre"].astype(float).round(1).T,
             germinated[row].astype(int),
             observed["probability"].astype(float).round(4),
             observed["flags"] | standing,
+            vouched[row].astype(int),
             (radicles * history.zooms[row]).round(1),
             (radicles * (dish.mm_per_px or np.nan)).round(2),
         )
         image, hours, frame = dish.images[row], _hours(dish, row), _frame(dish, row)
-        for seed, x, y, call, chance, flags, *lengths in zip(*(c[present[row]].tolist() for c in columns), strict=True):
-            cells = (image, dish.name, seed, hours, x, y, call, chance, flag_text(flags), 0, frame, *lengths)
+        for seed, x, y, call, chance, flags, reviewed, *lengths in zip(
+            *(c[present[row]].tolist() for c in columns), strict=True
+        ):
+            cells = (image, dish.name, seed, hours, x, y, call, chance, flag_text(flags), reviewed, frame, *lengths)
             yield dict(zip(OBSERVATION_COLUMNS, cells, strict=True))
 
 
 def seed_rows(dish: DishResult) -> Iterator[Row]:
-    calls = dish.calls
+    calls, numbers = dish.calls, dish.numbers
     for seed, (last_not, first) in enumerate(zip(calls.last_not.tolist(), calls.first.tolist(), strict=True)):
         radicle = float(calls.radicles_px[-1, seed])
         x, y = dish.history.observations["centre"][0, seed].tolist()
         cells = (
-            *(dish.name, seed + 1, dish.treatment, int(first >= 0)),
+            *(dish.name, numbers[seed], dish.treatment, int(first >= 0)),
             "right" if first < 0 else "left" if last_not < 0 else "interval",
             *(_hours(dish, last_not), _hours(dish, first), _frame(dish, last_not), _frame(dish, first)),
             *(round(float(calls.confidence[seed]), 3), round(radicle, 1)),
             round(radicle * dish.mm_per_px, 2) if dish.mm_per_px else None,
             *(round(x, 1), round(y, 1), flag_text(int(calls.flags[seed]) | int(dish.own_flags))),
+            dish.ratings[seed] if dish.ratings else "",
+            int(dish.reviewed is not None and dish.reviewed[:, seed].any()),
         )
         yield dict(zip(SEED_COLUMNS, cells, strict=True))
 

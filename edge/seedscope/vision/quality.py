@@ -39,3 +39,12 @@ def clarity(patches: Patches) -> tuple[float, float]:
     low, high = np.percentile(channels, [3, 97], axis=(1, 2))
     steepest = np.percentile(np.hypot(*np.gradient(channels, axis=(1, 2))), 98, axis=(1, 2))
     return float(np.median(contrasts)), float(np.median((high - low) / (steepest + 1e-3)) / _SEED_PX)
+
+
+def sharpness(image: Image) -> float:
+    """Larger for a sharper picture of the same scene: the steepest edges in its middle, in per cent of its level."""
+    height, width = image.shape[:2]
+    middle = image[height // 6 : -height // 6, width // 6 : -width // 6]
+    grey = cv2.GaussianBlur(middle if middle.ndim == 2 else cv2.cvtColor(middle, cv2.COLOR_BGR2GRAY), (3, 3), 0)
+    steps = np.hypot(*(slope[::3, ::3].astype(np.float32) for slope in cv2.spatialGradient(grey))) / 8
+    return float(100 * np.sqrt(np.mean(np.square(steps[steps >= np.percentile(steps, 99)]))) / (grey.mean() + 10))

@@ -1,6 +1,6 @@
 """From photos of dishes to germination results and their files."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -29,13 +29,18 @@ def germinate(
     *,
     overwrite: bool = False,
     progress: Progress | None = None,
+    keep: Callable[[Run], dict[str, Any]] = lambda run: {},
 ) -> dict[str, Any]:
-    """Score files and folders of photos, write the tables and `report.html` to `out`, and return a summary."""
+    """Score files and folders of photos, write the tables and `report.html` to `out`, and return a summary.
+
+    `keep` is given the results once they are written, and may add to the summary.
+    """
     with result_folder(Path(out), overwrite=overwrite) as folder:
         run = score_photos(
             [Path(source) for source in photos], settings or Settings(), progress=progress, ignore=Path(out)
         )
-        return {**write_run(run, folder), "report": str(Path(out, "report.html"))}
+        summary = write_run(run, folder)
+    return {**summary, "report": str(Path(out, "report.html")), **keep(run)}
 
 
 def score_photos(

@@ -1,6 +1,6 @@
 """From photos of dry seed to counts, sizes, classes and a verdict."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from seedscope.files.shots import Shot, group_shots
 from seedscope.lots.results import Inspection, TrayResult
 from seedscope.lots.sample import Assessor
 from seedscope.lots.summary import USUAL_CV_PCT, thousand_seed_weight
+from seedscope.lots.verdict import Limit
 from seedscope.model.classifier import Calls, Classifier, find_model
 from seedscope.model.finder import shipped_mapper
 from seedscope.reports.folder import result_folder
@@ -58,6 +59,9 @@ class Check:
                 "The fractions are not a whole sample. Give each --fraction in grams, at least two; 0 for an empty one."
             )
 
+    def all_limits(self) -> list[Limit]:
+        return [*(read_limits(Path(self.limits)) if self.limits else []), *map(parse_claim, self.claims)]
+
 
 def inspect(
     photos: Iterable[Path | str],
@@ -66,14 +70,19 @@ def inspect(
     *,
     overwrite: bool = False,
     progress: Progress | None = None,
+    keep: Callable[[Inspection], dict[str, Any]] = lambda inspection: {},
 ) -> dict[str, Any]:
-    """Inspect the trays of one sample, write the tables and `report.html` to `out`, and return a summary."""
+    """Inspect the trays of one sample, write the tables and `report.html` to `out`, and return a summary.
+
+    `keep` is given the results once they are written, and may add to the summary.
+    """
     check = check or Check()
     if overwrite and not check.reviewed and holds_reviews(earlier := Path(out, "seeds.csv")):
         raise InputError(f"{earlier} holds your reviews. Keep them with --reviewed, or choose another --out.")
     with result_folder(Path(out), overwrite=overwrite, replaces=FILES) as folder:
         inspection = inspect_photos([Path(source) for source in photos], check, progress=progress, ignore=Path(out))
-        return {**write_inspection(inspection, folder), "report": str(Path(out, "report.html"))}
+        summary = write_inspection(inspection, folder)
+    return {**summary, "report": str(Path(out, "report.html")), **keep(inspection)}
 
 
 def inspect_photos(
@@ -81,15 +90,14 @@ def inspect_photos(
 ) -> Inspection:
     """Inspect without writing anything. Files under `ignore` that are not photos go unmentioned."""
     model = Classifier(find_model(check.model)) if check.model else None
-    limits = [*(read_limits(Path(check.limits)) if check.limits else []), *map(parse_claim, check.claims)]
-    assessor = Assessor(model, limits, check.fractions_g)
+    assessor = Assessor(model, check.all_limits(), check.fractions_g)
     reviews = Reviews(Path(check.reviewed), model.card.classes if model else []) if check.reviewed else None
     photos, left_out = find_photos(sources, ignore=ignore)
     shots, unused = group_shots(photos)
     trays, skipped = [], {file.name: file.reason for file in (*left_out, *unused)}
     firsts: dict[bytes, str] = {}
     for done, (shot, result) in enumerate(
-        zip(shots, ordered_map(lambda s: _look(s, check, model, assessor), shots), strict=True), start=1
+        zip(shots, ordered_map(lambda s: look_at_tray(s, check, model, assessor), shots), strict=True), start=1
     ):
         if progress:
             progress(done, len(shots))
@@ -97,9 +105,7 @@ def inspect_photos(
             skipped[shot.name] = result
             continue
         if result.jpeg and firsts.setdefault(result.jpeg, shot.name) != shot.name:
-            result.flags |= Flag.COPY
-            result.seed_flags |= int(Flag.COPY)
-            result.suspects[:] = False
+            result.mark_as_copy()
         trays.append(result)
     if not trays:
         name = next((shot.name for shot in shots), None) or next(iter(skipped), None)
@@ -113,8 +119,7 @@ def inspect_photos(
         reviews.check_used()
     if check.crops:
         assessor.classify(trays)
-    inspection = assessor.assess(trays)
-    weight = thousand_seed_weight(check.weighings_g, seeds_each=check.seeds_per_weighing) if check.weighings_g else None
+    inspection = add_up(trays, check, assessor, failed=[shot.name for shot in shots if shot.name in skipped])
     models = {"finder": identity(shipped_mapper().model), **({"classifier": identity(model.model)} if model else {})}
     provenance = {
         "seedscope": __version__,
@@ -122,17 +127,24 @@ def inspect_photos(
         "settings": recorded(check),
         "models": models,
     }
-    notes = [*_notes(check, trays, [shot.name for shot in shots if shot.name in skipped]), *inspection.notes]
+    return replace(inspection, skipped=skipped, provenance=provenance)
+
+
+def add_up(trays: list[TrayResult], check: Check, assessor: Assessor, *, failed: list[str]) -> Inspection:
+    """The sample's figures, verdict and notes. `failed` names the photos that gave no tray."""
+    inspection = assessor.assess(trays)
+    weight = thousand_seed_weight(check.weighings_g, seeds_each=check.seeds_per_weighing) if check.weighings_g else None
+    notes = [*_notes(check, trays, failed), *inspection.notes]
     if not check.crops and len(trays) > 2 and np.median([tray.whole.sum() for tray in trays]) < 2:
         notes.append("If each file shows one seed, add --crops.")
     if weight and (weight["cv_pct"] or 0) > USUAL_CV_PCT:
         notes.append(
             f"The weighings vary by more than {USUAL_CV_PCT}%. Unless the seed is chaffy, weigh as many again."
         )
-    return replace(inspection, skipped=skipped, crops=check.crops, weight=weight, notes=notes, provenance=provenance)
+    return replace(inspection, crops=check.crops, weight=weight, notes=notes)
 
 
-def _look(shot: Shot, check: Check, model: Classifier | None, assessor: Assessor) -> TrayResult | str:
+def look_at_tray(shot: Shot, check: Check, model: Classifier | None, assessor: Assessor) -> TrayResult | str:
     """The shot's result, or why it has none."""
     try:
         pictures = shot.read(crop=check.crops)
@@ -178,8 +190,8 @@ def _look(shot: Shot, check: Check, model: Classifier | None, assessor: Assessor
 
 
 def _notes(check: Check, trays: list[TrayResult], failed: list[str]) -> list[str]:
-    def having(flag: Flag) -> list[str]:
-        return [tray.name for tray in trays if flag in tray.flags]
+    def having(flags: Flag) -> list[str]:
+        return [tray.name for tray in trays if flags & tray.flags]
 
     unscaled = [tray.name for tray in trays if len(tray.seed_flags) and not tray.mm_per_px]
     return notes_on(
@@ -191,8 +203,7 @@ def _notes(check: Check, trays: list[TrayResult], failed: list[str]) -> list[str
             ],
             "No seeds were found in": having(Flag.NO_SEEDS),
             "Many objects are odd or could not be split, so check the outlines in": having(Flag.COUNT_UNSURE),
-            "The picture is too blurred or coarse for fine measures in": having(Flag.BLURRED)
-            or having(Flag.SMALL_SEEDS),
+            "The picture is too blurred or coarse for fine measures in": having(Flag.BLURRED | Flag.SMALL_SEEDS),
             "The light differs from the model's training photos, so its classes are in doubt in": having(
                 Flag.LIGHT_DIFFERS
             ),

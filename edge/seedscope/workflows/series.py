@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import PurePosixPath
 
@@ -11,20 +11,16 @@ import numpy as np
 from seedscope.core.errors import InputError, PhotoError
 from seedscope.core.flags import Flag
 from seedscope.core.parallel import ordered_map
-from seedscope.files.photos import Photo, read_photo
+from seedscope.files.photos import Photo
 from seedscope.files.series import Series
 from seedscope.files.sheet import SheetRow, dish_key
 from seedscope.germination.calls import call_seeds
-from seedscope.germination.following import Followed, Follower
 from seedscope.germination.results import DishResult, PhotoResult
-from seedscope.germination.sighting import Sighting, sight
-from seedscope.model.finder import shipped_mapper
+from seedscope.germination.sighting import Sighting
 from seedscope.model.scorer import Scorer
-from seedscope.reports.pictures import Spool, contact_sheet, overlay
+from seedscope.reports.pictures import Spool, contact_sheet, filmstrips
 from seedscope.workflows.settings import Settings
-
-_SIZING_PHOTOS = 3
-"""The seeds' size is searched for in at most this many photos before it is taken as known."""
+from seedscope.workflows.watch import Watch, Watched
 
 _Look = tuple[Sighting, bytes] | PhotoError
 
@@ -46,67 +42,41 @@ class SeriesScorer:
     progress: Callable[[], object]
 
     def __call__(self, series: Series) -> SeriesResult:
-        result, follower = SeriesResult(), Follower()
+        result, watch = SeriesResult(), Watch(self.settings, self.scorer)
         hours = _hours(series, self.settings.sown)
-        latest = None
         with closing(Spool()) as spool:
-            for frame, (photo, look) in enumerate(zip(series.photos, self._looks(series.photos), strict=True)):
+            for frame, (photo, look) in enumerate(zip(series.photos, _looks(watch, series.photos), strict=True)):
                 self.progress()
                 if isinstance(look, PhotoError):
                     result.photos.append(PhotoResult(photo.name, series.name, reason=str(look)))
                     continue
                 sighting, sheet = look
                 spool.add(frame, sheet)
-                flags, found = follower.add(frame, sighting), int(sighting.seeds.sure.sum())
+                flags, found = watch.add(frame, sighting), int(sighting.seeds.sure.sum())
                 result.photos.append(
                     PhotoResult(photo.name, series.name, hours[frame] if hours else None, found, flags)
                 )
-                result.dishes += [self._finish(series, dish, spool, frame) for dish in follower.retire(frame)]
-                latest = frame if Flag.UNMATCHED in flags else None
-            result.dishes += [self._finish(series, dish, spool, latest) for dish in follower.dishes]
-        result.dishes.sort(key=lambda dish: dish.history.frames[0])
-        if follower.strays:
-            result.notes.append(f"{series.name}: left out {follower.strays} seed-like objects outside the dish.")
+            result.dishes = [
+                replace(dish, filmstrips=filmstrips(dish.history, dish.calls, spool.thumbs))
+                for dish in self.call(series, watch)
+            ]
+        if watch.strays:
+            result.notes.append(f"{series.name}: left out {watch.strays} seed-like objects outside the dish.")
         return result
 
-    def _looks(self, photos: list[Photo]) -> Iterator[_Look]:
-        """Each photo sighted, in order. Once the seeds' size is known, on all cores."""
-        share: float | None = None
-        done = tries = 0
-        while done < len(photos) and tries < _SIZING_PHOTOS:
-            yield (look := self._look(photos[done], None))
-            done += 1
-            if not isinstance(look, PhotoError) and look[0].diameter_px:
-                share = look[0].diameter_px / max(look[0].photo.size)
-                tries += 1 if look[0].flags & (Flag.COUNT_UNSURE | Flag.BLURRED | Flag.DARK) else _SIZING_PHOTOS
-        yield from ordered_map(lambda photo: self._look(photo, share), photos[done:])
+    def call(self, series: Series, watch: Watch) -> list[DishResult]:
+        """The results of the dishes so far, without their filmstrips."""
+        return [self._called(series, dish) for dish in watch.dishes()]
 
-    def _look(self, photo: Photo, seed_share: float | None) -> _Look:
-        """`seed_share` is a seed's diameter over the photo's long side, which holds when photos differ in size."""
-        try:
-            image = read_photo(photo.path)
-        except PhotoError as error:
-            return error
-        diameter = seed_share * max(image.shape) if seed_share else self.settings.seed_px
-        try:
-            sighting = sight(image, shipped_mapper(), self.scorer, diameter_px=diameter, region=self.settings.region)
-        except InputError as error:
-            return PhotoError(str(error))
-        return sighting, contact_sheet(sighting)
-
-    def _finish(self, series: Series, dish: Followed, spool: Spool, unmatched_frame: int | None) -> DishResult:
-        """`unmatched_frame` is the series' latest photo, if some dish was not found in it."""
-        settings, history = self.settings, dish.tracker.history()
-        name, flags = series.name, dish.flags | history.flags
-        if Flag.UNMATCHED in flags:
-            name += "@" + PurePosixPath(series.photos[dish.first_frame].name).stem
-        elif unmatched_frame is not None and dish.frame < unmatched_frame:
-            flags |= Flag.CUT_SHORT
+    def _called(self, series: Series, dish: Watched) -> DishResult:
+        settings, history, name = self.settings, dish.history, series.name
+        if unmatched := Flag.UNMATCHED in dish.flags:
+            name += "@" + PurePosixPath(series.photos[history.frames[0]].name).stem
         if dish.number:
             name += f"-{dish.number}"
-        row = None if Flag.UNMATCHED in flags else self._sheet_row(name, series, dish.number)
+        row = None if unmatched else self._sheet_row(name, series, dish.number)
         hours = _hours(series, row.sown if row and row.sown is not None else settings.sown)
-        mm_per_px = settings.dish_mm / dish.rim.width_px if settings.dish_mm and dish.rim else settings.mm_per_px
+        mm_per_px = settings.dish_mm / dish.width_px if settings.dish_mm and dish.width_px else settings.mm_per_px
         if settings.radicle_mm and not mm_per_px:
             raise InputError(f"{name}: no rim was found, so --dish-mm gives no scale. Use --mm-per-px.")
         calls = call_seeds(
@@ -114,6 +84,8 @@ class SeriesScorer:
         )
         return DishResult(
             name=name,
+            series=series.name,
+            number=dish.number,
             treatment=row.treatment if row else "",
             sheet_name=row.dish if row else None,
             images=[series.photos[frame].name for frame in history.frames],
@@ -122,9 +94,8 @@ class SeriesScorer:
             calls=calls,
             mm_per_px=mm_per_px,
             expected=row.seeds if row and row.seeds is not None else settings.seeds,
-            own_flags=flags,
-            overlay=overlay(dish, history),
-            filmstrips=spool.filmstrips(history, calls),
+            own_flags=dish.flags,
+            overlay=dish.overlay,
         )
 
     def _sheet_row(self, name: str, series: Series, number: int | None) -> SheetRow | None:
@@ -132,6 +103,22 @@ class SeriesScorer:
         if self.alone:
             names.append(str(number or 1))
         return next((self.sheet[known] for known in map(dish_key, names) if known in self.sheet), None)
+
+
+def _looks(watch: Watch, photos: list[Photo]) -> Iterator[_Look]:
+    """Each photo sighted, in order. Once the watch knows the seeds' size, on all cores."""
+
+    def look(photo: Photo) -> _Look:
+        try:
+            sighting = watch.sighter()(photo.path)
+        except PhotoError as error:
+            return error
+        return sighting, contact_sheet(sighting)
+
+    waiting = iter(photos)
+    while not watch.sized and (photo := next(waiting, None)):
+        yield look(photo)
+    yield from ordered_map(look, waiting)
 
 
 def _hours(series: Series, sown: datetime | float | None) -> list[float] | None:

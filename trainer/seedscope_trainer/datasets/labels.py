@@ -100,7 +100,7 @@ def _read_table(path: Path, group: str | None) -> Labels:
 def _scored_folder(results: Path) -> list[Path]:
     """Where the photos behind a folder of results lie."""
     try:
-        return [Path(json.loads((results / "run.json").read_bytes())["photos"])]
+        return [results / json.loads((results / "run.json").read_bytes())["photos"]]
     except (OSError, ValueError, KeyError):
         return []
 

@@ -1,0 +1,1 @@
+"""The camera, lights and gates of a Raspberry Pi, and their calibration."""

@@ -1,0 +1,107 @@
+"""The rig file: what is wired where."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from seedscope.core.errors import RigError
+
+WHITE = "white"
+INFRARED_NM = 850
+"""Seeds sense far red, to about 780 nm, and an LED's band reaches some 60 nm below its peak."""
+
+_MAX_BYTES = 100_000
+
+Pin = Annotated[int, Field(ge=2, le=27, strict=True)]
+"""In GPIO numbering. 0 and 1 belong to the board."""
+Side = Annotated[int, Field(ge=64, le=10_000)]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class CameraPart(_Part):
+    number: int = Field(default=0, ge=0)
+    size: tuple[Side, Side] | None = None
+    tuning: str | None = None
+    timeout_s: float = Field(default=10, gt=0, le=20)
+    exposure_ms: float = Field(default=10, gt=0, le=1000)
+    focus_dioptres: float = Field(default=4, ge=0, le=35)
+
+
+class Light(_Part):
+    pin: Pin
+    nm: int | None = Field(default=None, ge=300, le=1100)
+
+    @property
+    def name(self) -> str:
+        return f"{self.nm}nm" if self.nm else WHITE
+
+
+class GrowLight(_Part):
+    pin: Pin
+
+
+class Gate(_Part):
+    name: str = Field(min_length=1)
+    pin: Pin
+
+
+class Thermometer(_Part):
+    file: Path
+    """Holds thousandths of a degree Celsius, as the kernel's sensor drivers give them."""
+
+
+class ClockPart(_Part):
+    battery: bool = False
+
+
+class Description(_Part):
+    format: int = Field(default=1, ge=1, le=1)
+    camera: CameraPart = CameraPart()
+    light: list[Light] = []
+    grow_light: GrowLight | None = None
+    gate: list[Gate] = []
+    thermometer: Thermometer | None = None
+    clock: ClockPart = ClockPart()
+
+    @property
+    def pins(self) -> list[int]:
+        return [part.pin for part in (*self.light, self.grow_light, *self.gate) if part]
+
+    @property
+    def lights(self) -> list[str]:
+        """A rig with no LEDs sees by the room's light, which counts as white."""
+        return [light.name for light in self.light] or [WHITE]
+
+    @property
+    def infrared(self) -> str | None:
+        """The light that seeds are blindest to."""
+        return f"{nm}nm" if (nm := max((light.nm or 0 for light in self.light), default=0)) >= INFRARED_NM else None
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        pins, gates = [str(pin) for pin in self.pins], [gate.name for gate in self.gate]
+        for kind, names in {"pin": pins, "light": self.lights, "gate": gates}.items():
+            if twice := [name for name in names if names.count(name) > 1]:
+                raise ValueError(f"{kind} {twice[0]} is listed twice")
+        return self
+
+
+def read_description(path: Path) -> Description:
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise RigError(f"{path}: over the limit of {_MAX_BYTES // 1000} kB. Give the rig's TOML file.")
+        return Description.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        raise RigError(f"{path}: {error.strerror}. Describe the rig in it, or try `--simulate`.") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise RigError(f"{path}: not TOML in UTF-8 ({error}). Correct it.") from None
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = " ".join(str(part + 1 if isinstance(part, int) else part) for part in fault["loc"])
+        why = "no such setting" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
+        raise RigError(f"{path}: {place}{': ' * bool(place)}{why}. Correct it.") from None

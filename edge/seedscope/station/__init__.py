@@ -1,0 +1,1 @@
+"""The running instrument: its tests, schedule, scoring, models and self-test."""

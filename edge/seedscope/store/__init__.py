@@ -1,0 +1,1 @@
+"""The SQLite log and the photo archive."""

@@ -1,0 +1,83 @@
+-- Times named `at` are Unix seconds. Columns that hold a dict or a list in records.py are JSON.
+CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+CREATE TABLE requests (token TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+
+CREATE TABLE models (
+    sha256 TEXT PRIMARY KEY, name TEXT NOT NULL, task TEXT NOT NULL, facts TEXT NOT NULL,
+    listed INTEGER NOT NULL, who TEXT NOT NULL, at REAL NOT NULL
+) STRICT;
+
+CREATE TABLE samples (
+    id INTEGER PRIMARY KEY, code TEXT NOT NULL, lot TEXT NOT NULL, species TEXT NOT NULL, UNIQUE (code, lot, species)
+) STRICT;
+
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, uid TEXT NOT NULL UNIQUE, kind TEXT NOT NULL,
+    sample INTEGER NOT NULL REFERENCES samples, plan TEXT NOT NULL, state TEXT NOT NULL, simulated INTEGER NOT NULL,
+    who TEXT NOT NULL, sown_at REAL NOT NULL, boot TEXT NOT NULL, time_known INTEGER NOT NULL, retest_of TEXT,
+    scoring INTEGER NOT NULL, revision INTEGER NOT NULL, headline TEXT
+) STRICT;
+
+CREATE TABLE scorings (
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, number INTEGER NOT NULL, provenance TEXT NOT NULL,
+    who TEXT NOT NULL, at REAL NOT NULL, PRIMARY KEY (run, number)
+) STRICT;
+
+CREATE TABLE frames (
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, number INTEGER NOT NULL, series TEXT NOT NULL,
+    files TEXT NOT NULL, bytes INTEGER NOT NULL, sha256 TEXT NOT NULL, hours REAL, boot TEXT NOT NULL,
+    monotonic_s REAL, time_known INTEGER NOT NULL, exposures TEXT NOT NULL, mm_per_px REAL, temperature_c REAL,
+    gap TEXT NOT NULL, withdrawn INTEGER NOT NULL, pending INTEGER NOT NULL, flags INTEGER NOT NULL, found INTEGER,
+    problem TEXT NOT NULL, PRIMARY KEY (run, number)
+) STRICT;
+CREATE INDEX waiting ON frames (run, series) WHERE pending;
+
+CREATE TABLE sightings (
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, frame INTEGER NOT NULL, scoring INTEGER NOT NULL,
+    arrays BLOB NOT NULL, PRIMARY KEY (run, frame)
+) STRICT;
+
+CREATE TABLE dishes (
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, name TEXT NOT NULL, series TEXT NOT NULL, number INTEGER,
+    scoring INTEGER NOT NULL, frames TEXT NOT NULL, flags INTEGER NOT NULL, diameter_px REAL NOT NULL, mm_per_px REAL,
+    PRIMARY KEY (run, name)
+) STRICT;
+
+CREATE TABLE overlays (
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, dish TEXT NOT NULL, arrays BLOB NOT NULL,
+    PRIMARY KEY (run, dish)
+) STRICT;
+
+CREATE TABLE observations (
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, dish TEXT NOT NULL, frame INTEGER NOT NULL,
+    zoom REAL NOT NULL, seeds BLOB NOT NULL, PRIMARY KEY (run, dish, frame)
+) STRICT;
+
+CREATE TABLE trays (
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, frame INTEGER NOT NULL, scoring INTEGER NOT NULL,
+    arrays BLOB NOT NULL, PRIMARY KEY (run, frame)
+) STRICT;
+
+CREATE TABLE seeds (
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, number INTEGER NOT NULL, series TEXT NOT NULL,
+    dish TEXT NOT NULL, place INTEGER, frame INTEGER NOT NULL, x_px REAL NOT NULL, y_px REAL NOT NULL,
+    last_not INTEGER, first INTEGER, called TEXT NOT NULL, confidence REAL, flags INTEGER NOT NULL,
+    PRIMARY KEY (run, number)
+) STRICT;
+
+CREATE TABLE corrections (
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, number INTEGER NOT NULL, seed INTEGER NOT NULL,
+    kind TEXT NOT NULL, seen INTEGER NOT NULL, last_not INTEGER, first INTEGER, value TEXT NOT NULL,
+    who TEXT NOT NULL, at REAL NOT NULL, PRIMARY KEY (run, number)
+) STRICT;
+
+CREATE TABLE counts (
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, number INTEGER NOT NULL, dish INTEGER NOT NULL,
+    hours REAL NOT NULL, germinated INTEGER, ratings TEXT NOT NULL, who TEXT NOT NULL, at REAL NOT NULL,
+    PRIMARY KEY (run, number)
+) STRICT;
+
+CREATE TABLE events (
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, number INTEGER NOT NULL, text TEXT NOT NULL,
+    who TEXT NOT NULL, at REAL NOT NULL, PRIMARY KEY (run, number)
+) STRICT;

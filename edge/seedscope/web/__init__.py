@@ -1,0 +1,1 @@
+"""The instrument's pages."""

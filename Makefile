@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench models
+.PHONY: demo test lint bench soak arm models
 
 demo: .venv/installed
 	$(BIN)/seedscope demo
@@ -21,6 +21,14 @@ bench: .venv/installed
 	$(BIN)/python benchmarks/simulated.py
 	$(BIN)/python benchmarks/real.py
 	$(BIN)/python benchmarks/lots.py
+
+soak: .venv/installed
+	$(BIN)/python benchmarks/pages.py
+	$(BIN)/python benchmarks/fortnight.py
+	$(BIN)/python benchmarks/kills.py
+
+arm: .venv/installed
+	$(BIN)/python benchmarks/arm.py
 
 models: .venv/installed
 	$(BIN)/pip install --quiet --editable '.[networks]'

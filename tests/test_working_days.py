@@ -112,7 +112,7 @@ def test_the_analyst(browser, tmp_path):
         sees(page, "The lights are calibrated")
         fill(page, disc_mm=25)
         press(page, "Set the scale")
-        sees(page, re.compile(r"The view is 1(59|60|61)"))
+        sees(page, re.compile(r"The view is 1(58|59|60)"))
         look(page, "calibration")
         follow(page, "Today")
         press(page, "Run the self-test")

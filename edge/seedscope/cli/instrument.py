@@ -72,7 +72,7 @@ def doctor(
         print(
             *["This rig is simulated."] * simulate, *(f"{f.state:8} {f.name:12} {f.text}" for f in findings), sep="\n"
         )
-    raise Exit(failed)
+    raise Exit(int(failed))
 
 
 def off(data_dir: DataDirOption = None, rig: RigOption = None) -> None:

@@ -116,6 +116,12 @@ def _decode(path: Path, min_side_px: int) -> Array:
         return np.asarray(pixels) if header.format == "TIFF" else _upright(pixels, header)
 
 
+def true_suffix(path: Path) -> str:
+    """The ending that a photo's content calls for."""
+    with _opened(path) as header:
+        return {"JPEG": ".jpg", "MPO": ".jpg", "HEIF": ".heic"}.get(str(header.format), f".{header.format}".lower())
+
+
 def taken_at(path: Path) -> datetime | None:
     """When the shutter fired by the camera's clock, with its UTC offset if it recorded one."""
     with _opened(path) as header:

@@ -57,6 +57,8 @@ class DishResult:
     expected: int | None
     own_flags: Flag
     overlay: Overlay
+    strays: int = 0
+    """Seed-like objects of its series that lie in no dish."""
     filmstrips: list[Filmstrip] = field(default_factory=list)
     seed_numbers: list[int] | None = None
     """Where a person has dropped seeds, so that the others keep their numbers."""

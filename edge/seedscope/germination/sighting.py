@@ -1,7 +1,8 @@
 """Everything that one photo says about its seeds, with no knowledge of other photos."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from seedscope.vision import quality
 from seedscope.vision.patches import cut_patches
 from seedscope.vision.pyramid import Pyramid
 from seedscope.vision.radicles import trace_radicles
-from seedscope.vision.search import MAX_SEEDS, SMALL_PX, Mapper, find_seeds
+from seedscope.vision.search import MAX_SEEDS, SMALL_PX, Mapper, View, find_seeds
 from seedscope.vision.seeds import Seeds, outlines
 
 _SECOND_LOOKS = 20
@@ -21,6 +22,8 @@ _CLUMP_AREA = 1.8
 _CONFIDENT = 0.8
 _UNSURE_SHARE = 0.15
 _CROWDED_SHARE = 0.25
+_NOTHING = np.zeros(0, np.uint8)
+"""In place of maps that are done with: a dish keeps its latest sighting for weeks."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,9 @@ def sight(
         size=photo.size,
         diameter_px=float(view.diameter_px / view.zoom) if sure.any() else None,
         photo=lambda: photo,
-        outlines=lambda chosen: [
-            view.in_photo(outline) + np.array([left, top]) for outline in outlines(view.seeds[chosen], view.labels)
-        ],
+        outlines=partial(_outlines, replace(view, picture=_NOTHING, sprouts=_NOTHING), np.array([left, top])),
     )
+
+
+def _outlines(view: View, origin: Array, chosen: Array) -> list[Points]:
+    return [view.in_photo(outline) + origin for outline in outlines(view.seeds[chosen], view.labels)]

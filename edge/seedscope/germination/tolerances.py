@@ -22,7 +22,7 @@ class Agreement:
 
     @property
     def spread(self) -> int:
-        rounded = [_whole(pct) for pct in self.replicates_pct]
+        rounded = [whole(pct) for pct in self.replicates_pct]
         return max(rounded) - min(rounded)
 
     @property
@@ -34,7 +34,7 @@ class Agreement:
 
 def tolerated_range(mean_pct: float, replicates: int) -> int | None:
     """The most that 100-seed replicates may differ by, in percentage points."""
-    mean = max(_whole(mean_pct), 101 - _whole(mean_pct))
+    mean = max(whole(mean_pct), 101 - whole(mean_pct))
     least, means = _RANGES.get(replicates, (0, []))
     steps = bisect_right([-highest for highest in means], -mean)
     return least + steps - 1 if steps else None
@@ -56,5 +56,6 @@ def check_replicates(good: list[int], seeds: list[int], sown: list[int | None]) 
     return Agreement(shares, tolerated, "" if tolerated else why)
 
 
-def _whole(pct: float) -> int:
+def whole(pct: float) -> int:
+    """Seed analysts round a half up."""
     return int(pct + 0.5)

@@ -4,12 +4,11 @@ import json
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from seedscope.core.flags import Flag
-from seedscope.lots.purity import Taught
 from seedscope.lots.results import Inspection, TrayResult
 from seedscope.lots.summary import size_rows
 from seedscope.lots.verdict import overall
@@ -17,6 +16,9 @@ from seedscope.model.classifier import OTHER
 from seedscope.reports import charts
 from seedscope.reports.folder import write_csv
 from seedscope.reports.pages import render
+
+if TYPE_CHECKING:
+    from seedscope.lots.purity import Taught
 
 FILES = ("seeds.csv", "photos.csv", "shares.csv", "run.json", "report.html")
 
@@ -93,7 +95,7 @@ def write_inspection(inspection: Inspection, folder: Path) -> dict[str, Any]:
     return summary
 
 
-def write_acceptance(taught: Taught, path: Path) -> None:
+def write_acceptance(taught: "Taught", path: Path) -> None:
     model = taught.model
     roles = model.roles(model.training @ model.freedom)
     sets = {role: model.training[roles == role] for role in ("regular", "extreme", "outlier")}

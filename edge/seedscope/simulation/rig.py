@@ -17,9 +17,11 @@ from seedscope.rig.description import Description
 from seedscope.rig.parts import Rig
 from seedscope.simulation.subjects import Stage
 
+_SIZE = (1440, 1080)
+
 DESCRIPTION = Description.model_validate(
     {
-        "camera": {"size": (1600, 1200)},
+        "camera": {"size": _SIZE},
         "light": [{"pin": 17}, {"pin": 27, "nm": 940}],
         "grow_light": {"pin": 22},
         "thermometer": {"file": "simulated"},
@@ -75,7 +77,7 @@ class Lamp:
 
 class SimulatedCamera:
     def __init__(self, description: Description, lamps: dict[int, Lamp]) -> None:
-        self.stage = Stage(description.camera.size or (1600, 1200))
+        self.stage = Stage(description.camera.size or _SIZE)
         self.hung = False
         self._lights = [(light.nm, lamps[light.pin]) for light in description.light]
         self._exposure = Exposure(_RIGHT_US, 1, _RIGHT_GAINS, SHARPEST_DIOPTRES)

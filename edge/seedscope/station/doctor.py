@@ -83,7 +83,7 @@ def _camera(instrument: Instrument) -> Iterator[Finding]:
 
         def camera() -> tuple[bool, str]:
             dark = imager.expose(first, imager.exposure(first), lit=False)
-            stray = bool(description.light) and dark.mean() > _STRAY
+            stray = bool(description.light and dark.mean() > _STRAY)
             advice = " They are bright with every light off: close the box, or find the light that stays on."
             return not stray, f"It gives frames of {dark.shape[1]} x {dark.shape[0]}.{advice * stray}"
 

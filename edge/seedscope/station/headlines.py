@@ -1,5 +1,6 @@
 """A run's result in a few words, for lists."""
 
+from seedscope.germination.tolerances import whole
 from seedscope.lots.verdict import overall
 from seedscope.station.lots import lot_tally
 from seedscope.station.replicates import pools
@@ -18,4 +19,4 @@ def headline(store: Store, run: Run) -> str:
     if len(pooled) != 1:
         return f"{len(pooled)} groups of dishes" if pooled else ""
     (pool,) = pooled
-    return f"{pool.pct:.0f}% {pool.measure}" + ", out of tolerance" * (pool.agreement.verdict == "out of tolerance")
+    return f"{whole(pool.pct)}% {pool.measure}" + ", out of tolerance" * (pool.agreement.verdict == "out of tolerance")

@@ -9,7 +9,7 @@ import cv2
 from seedscope.core.errors import InputError, PhotoError
 from seedscope.core.hardware import Subject
 from seedscope.files.bands import encode_banded
-from seedscope.files.photos import read_photo
+from seedscope.files.photos import read_photo, true_suffix
 from seedscope.rig.description import WHITE
 from seedscope.rig.imager import Imager
 from seedscope.station.plans import Plan, Regime, dish_code, dish_series
@@ -61,7 +61,7 @@ class Photographer:
         if same := self.store.log.select(Frame, "run = ? AND sha256 = ? AND NOT withdrawn", run.id, digest(content)):
             raise InputError(f"{path.name} is here already, as photo {same[0].number}. Choose another.")
         describe = self._describer(run, None if dish is None else dish_series(dish))
-        return self.store.archive.add(run, {"photo": (path.suffix.lower(), content)}, describe, act)
+        return self.store.archive.add(run, {"photo": (true_suffix(path), content)}, describe, act)
 
     def find_dish(self, code: str) -> tuple[Run, int]:
         """The dish with this code or, given none, the one whose label the camera sees."""

@@ -13,6 +13,8 @@ from seedscope.workflows.notes import notes_on
 EMERGENCE = "radicle emergence"
 GERMINATION = "germination"
 
+_SAME_COUNT_H = 12
+
 
 @dataclass(frozen=True)
 class Pool:
@@ -56,7 +58,7 @@ def _pool(treatment: str, planned: list[DishTally]) -> Pool:
     good = [one.get("normal", 0) for one in rated] if ratings else [dish.germinated for dish in dishes]
     agreement = check_replicates(good, [dish.total for dish in dishes], [dish.plan.seeds for dish in dishes])
     ends = [dish.curve.times[-1] for dish in dishes if dish.curve]
-    if len(dishes) < len(planned) or (not ratings and max(ends) - min(ends) > 12):
+    if len(dishes) < len(planned) or (not ratings and max(ends) - min(ends) > _SAME_COUNT_H):
         agreement = Agreement(agreement.replicates_pct, None, "not every dish has had the latest count")
     return Pool(treatment, dishes, agreement, ratings)
 
@@ -91,6 +93,16 @@ def cautions(tally: Tally) -> list[str]:
             ],
             "Seeds that match no dish are left out of the totals. If it shows the wrong dish, withdraw photo": [
                 str(dish.frames[0].number) for dish in tally.strays
+            ],
+            "Seed-like objects outside every dish are left out": [
+                f"{count} in {series}"
+                for series, count in {d.found.series: d.found.strays for d in tally.dishes if d.found}.items()
+                if count
+            ],
+            "A typed count stands in for newer photos of dish": [
+                dish.plan.name
+                for dish in tally.dishes
+                if dish.counts and dish.frames and (dish.frames[-1].hours or 0) > dish.counts[-1].hours + _SAME_COUNT_H
             ],
             "No seeds were found in photo": [str(frame.number) for frame in frames if frame.found == 0],
             "These photos could not be read": [f"{f.number} ({f.problem})" for f in frames if f.problem],

@@ -7,7 +7,7 @@ from seedscope.station.plans import Plan, dish_series
 from seedscope.store.home import Store
 from seedscope.store.records import Frame, Kind, Run
 
-EARLY = 1 / 4
+_EARLY = 1 / 4
 """Of the interval: a dish that comes back this much early still counts for that day."""
 
 
@@ -16,13 +16,8 @@ def latest_frame(store: Store, run: Run) -> Frame | None:
 
 
 def timelapse_due_h(plan: Plan, latest: Frame | None) -> float:
-    """Photos keep to the grid of the first, however late one of them was."""
-    if latest is None:
-        return plan.first_h
-    return (
-        plan.first_h
-        + (math.floor(((latest.hours or 0) - plan.first_h) / plan.interval_h + EARLY) + 1) * plan.interval_h
-    )
+    """Photos keep to the grid of the first, however late one of them was. Infinite after the one at the end."""
+    return plan.first_h if latest is None else _next_h(plan, latest.hours or 0, start_h=plan.first_h)
 
 
 def bench_due_h(store: Store, run: Run) -> list[float]:
@@ -32,19 +27,16 @@ def bench_due_h(store: Store, run: Run) -> list[float]:
         f.series: f.hours or 0 for f in log.select(Frame, "run = ? AND NOT withdrawn ORDER BY hours", run.id)
     }
     counted = {count.dish: count.hours for count in standing_counts(store, run.id)}
-    dues = []
-    for number in range(1, len(plan.dishes) + 1):
-        last = max(photographed.get(dish_series(number), -1), counted.get(number, -1))
-        if last < 0 and run.kind == Kind.BENCH:
-            dues.append(0.0)
-        elif last >= plan.duration_h - EARLY * min(plan.interval_h, 24):
-            dues.append(math.inf)
-        else:
-            dues.append(
-                min((math.floor(max(last, 0) / plan.interval_h + EARLY) + 1) * plan.interval_h, plan.duration_h)
-            )
-    return dues
+    lasts = [max(photographed.get(dish_series(n), -1), counted.get(n, -1)) for n in range(1, len(plan.dishes) + 1)]
+    return [0 if last < 0 and run.kind == Kind.BENCH else _next_h(plan, max(last, 0), start_h=0) for last in lasts]
 
 
 def is_due(plan: Plan, due_h: float, now_h: float) -> bool:
-    return now_h >= due_h - EARLY * min(plan.interval_h, 24)
+    return now_h >= due_h - _EARLY * min(plan.interval_h, 24)
+
+
+def _next_h(plan: Plan, last_h: float, *, start_h: float) -> float:
+    if is_due(plan, plan.duration_h, last_h):
+        return math.inf
+    steps = math.floor((last_h - start_h) / plan.interval_h + _EARLY) + 1
+    return min(start_h + steps * plan.interval_h, plan.duration_h)

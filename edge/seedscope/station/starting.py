@@ -81,9 +81,10 @@ class Starter:
             return self._open(kind, sample, plan, act, sown_at=min(sown_at, act.at), retest_of=earlier)
 
     def dry_seed(self, kind: Kind, sample: Sample, plan: Plan, act: Act, *, model: str) -> Run:
-        store, lights = self.photographer.store, [self.light_for(None)]
+        store, lights = self.photographer.store, self.photographer.imager.rig.description.lights
         pinned = Shelf(store).pin(model, DRY_SEED, act) if model else None
-        lights = [light for light in pinned.facts["lights"] if light.endswith("nm")] or lights if pinned else lights
+        needed = [light for light in pinned.facts["lights"] if light.endswith("nm")] if pinned else []
+        lights = needed or ([WHITE] if WHITE in lights else lights)
         plan = plan.model_copy(update={"model": pinned and pinned.sha256, "lights": lights})
         assessor_of(store, plan)
         return self._open(kind, sample, plan, act)
@@ -127,5 +128,5 @@ class Starter:
 
 
 def photos_in(kind: str, plan: Plan) -> int:
-    rounds = math.floor((plan.duration_h - plan.first_h) / plan.interval_h + 1e-6) + 1
+    rounds = math.ceil((plan.duration_h - plan.first_h) / plan.interval_h - 1e-6) + 1
     return rounds if kind == Kind.TIMELAPSE else rounds * len(plan.dishes) if kind == Kind.BENCH else 0

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from seedscope.core.hardware import Clock
 from seedscope.store.home import Store
-from seedscope.store.records import Act, Frame, Run
+from seedscope.store.records import DRY_KINDS, Act, Frame, Run
 
 GUESS = "guess"
 PHONE = "phone"
@@ -23,8 +23,8 @@ class Timekeeper:
         if saved and saved["boot"] == self.boot:
             self._offset, self.source = saved["offset"], saved["source"]
         else:
-            # With no battery the machine wakes in the past. Time has at least not run backwards.
-            self._offset, self.source = max(clock.wall(), latest_moment(store)) - clock.monotonic(), GUESS
+            # With no battery the machine may wake at any date. All that is sure is that time has not run backwards.
+            self._offset, self.source = (latest_moment(store) or clock.wall()) - clock.monotonic(), GUESS
         self._saved = bool(saved) and saved["boot"] == self.boot
 
     @property
@@ -81,6 +81,7 @@ class Timekeeper:
 
 
 def latest_moment(store: Store) -> float:
-    """The latest time that an unfinished test has reached."""
+    """The latest time that an unfinished germination test has reached."""
     age = "coalesce((SELECT hours FROM frames WHERE run = id ORDER BY number DESC LIMIT 1), 0) * 3600"
-    return float(store.log.value(f"SELECT max(sown_at + {age}) FROM runs WHERE state != 'finished'") or 0)
+    sql = f"SELECT max(sown_at + {age}) FROM runs WHERE state != 'finished' AND kind NOT IN (?, ?)"
+    return float(store.log.value(sql, *DRY_KINDS) or 0)

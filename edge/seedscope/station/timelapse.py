@@ -37,8 +37,8 @@ class Timelapse:
             return None
         latest = latest_frame(self._store, run)
         due_h = timelapse_due_h(plan, latest)
-        if due_h > plan.duration_h + _PUNCTUAL_H or (latest and now_h > plan.duration_h + plan.interval_h):
-            self._finish(run, missed=due_h <= plan.duration_h + _PUNCTUAL_H)
+        if due_h > plan.duration_h or (latest and now_h > plan.duration_h + plan.interval_h):
+            self._finish(run, missed=due_h <= plan.duration_h)
             return 0
         # After a power cut of unknown length, the next photo may be long overdue.
         blind = latest and latest.boot != self._time.boot and not self._time.knows_age_of(run)

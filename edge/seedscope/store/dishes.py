@@ -46,6 +46,7 @@ def _save_dish(log: Log, run: Run, dish: DishResult, frames: list[int]) -> list[
         flags=int(dish.own_flags),
         diameter_px=history.diameter_px,
         mm_per_px=dish.mm_per_px,
+        strays=dish.strays,
     )
     log.put([record])
     log.run(

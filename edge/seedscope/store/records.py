@@ -136,6 +136,7 @@ class Dish(Record):
     flags: int
     diameter_px: float
     mm_per_px: float | None
+    strays: int
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,7 @@ import numpy as np
 from seedscope.core.arrays import Points
 from seedscope.germination.tracking import pair
 from seedscope.store.log import Log
-from seedscope.store.records import Seed
+from seedscope.store.records import Correction, Seed
 
 _REACH = 0.75
 """In seed diameters: how far from a person's tap, or from another model's centre, the same seed may be found."""
@@ -19,12 +19,14 @@ def merge_seeds(
     log: Log, run: int, series: str, found: list[Seed], centres_in: Callable[[int], Points], *, diameter_px: float
 ) -> None:
     """Store the seeds now `found` in a series. `centres_in` gives their places in a frame, NaN where they have none."""
-    groups: dict[tuple[bool, int], list[Seed]] = defaultdict(list)
+    groups: dict[tuple[bool, bool, int], list[Seed]] = defaultdict(list)
+    corrected = {correction.seed for correction in log.of(Correction, run)}
     for seed in log.select(Seed, "run = ? AND series = ?", run, series):
-        groups[seed.place is None, seed.frame].append(seed)
+        groups[seed.place is None, seed.number not in corrected, seed.frame].append(seed)
     free, merged, dishes = np.ones(len(found), bool), [], {seed.dish for seed in found}
     # Seeds that were found before choose first, so that one added beside them does not take their place.
-    for (_, frame), known in sorted(groups.items()):
+    # Then come those that a person counts, so that they are not counted twice.
+    for (*_, frame), known in sorted(groups.items()):
         centres, anchors = centres_in(frame), np.array([(seed.x_px, seed.y_px) for seed in known])
         shown = np.isfinite(centres[:, 0])
         offered = np.flatnonzero(free & shown)

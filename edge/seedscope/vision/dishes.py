@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from seedscope.core.arrays import Array, Points
@@ -49,7 +50,8 @@ def find_dishes(photo: Pyramid, centres: Points, *, seed_length_px: float) -> li
     found = find_rims(small, centres * zoom, least_px=least)
     rims = [Dish(rim.outline / zoom, rim.name, rim.width_px / zoom) for rim in found]
     rims = [rim for rim in rims if _walls_in(rim, centres, seed_length_px)]
-    floors = _floors(sorted(rims, key=lambda rim: -rim.width_px), centres)
+    # By area: a box that takes a crease for one of its sides may be as long as the dish.
+    floors = _floors(sorted(rims, key=lambda rim: -cv2.contourArea(rim.outline.astype(np.float32))), centres)
     floors = [floor for floor in floors if floor.width_px * 2 > floors[0].width_px]
     held = sum(floor.holds(centres).sum() for floor in floors)
     # A square around a few of the seeds is likelier to be drawn on the paper; a circle is not.
@@ -78,7 +80,7 @@ def _walls_in(rim: Dish, centres: Points, seed_length_px: float) -> bool:
 
 
 def _floors(rims: list[Dish], centres: Points) -> list[Dish]:
-    """From rims, widest first, the innermost that part the seeds: a tray or a pot gives way to the dishes in it."""
+    """From rims, largest first, the innermost that part the seeds: a tray or a pot gives way to the dishes in it."""
     floors: list[Dish] = []
     while rims:
         rim, *rims = rims

@@ -21,7 +21,10 @@ _STATUS = {NotFoundError: 404, TooManyTriesError: 429, InputError: 400, ModelErr
 
 def make_app(instrument: Instrument, *, access: Access | None = None, names: list[str] | None = None) -> FastAPI:
     """Without `access`, it asks for no password and must listen on loopback only."""
-    app = FastAPI(openapi_url=None)
+    # Left on, FastAPI's telemetry would report to wherever the environment's OTEL_ variables point.
+    app = FastAPI(
+        openapi_url=None, telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False}
+    )
     app.state.instrument, app.state.access = instrument, access
     for pages in (home, new, germination, review, lots, details, downloads, device, *[signin] * bool(access)):
         app.include_router(pages.router)

@@ -10,7 +10,7 @@ from seedscope.core.errors import InputError
 from seedscope.model.card import DRY_SEED, GERMINATION
 from seedscope.station import runs
 from seedscope.station.lots import assessor_of
-from seedscope.station.plans import MAX_DAYS, Plan, Text
+from seedscope.station.plans import MAX_DAYS, MAX_DISHES, DishPlan, Plan, Text
 from seedscope.store.records import DRY_KINDS, Event, Frame, Kind, Scoring, State
 from seedscope.web.home import standing
 from seedscope.web.new import Positive, SampleForm, Seeds
@@ -24,6 +24,8 @@ _PER_PAGE = 24
 class DetailsForm(SampleForm):
     temperature: Text = ""
     substrate: Text = ""
+    dishes: int | None = Field(default=None, ge=1, le=MAX_DISHES)
+    """Of a time-lapse, whose dishes are known only by their order in the photos."""
     treatment: list[Text] = Field(default_factory=list)
     seeds: list[Seeds | Annotated[str, Field(max_length=0)]] = Field(default_factory=list)
 
@@ -56,13 +58,16 @@ def edit(visit: Visiting, number: Number, form: Annotated[DetailsForm, Form()]) 
             dish.model_dump() | {"treatment": treatment, "seeds": seeds or None}
             for dish, treatment, seeds in zip(dishes, form.treatment, form.seeds, strict=True)
         ]
+        if form.dishes and form.dishes != len(dishes) and run.kind == Kind.TIMELAPSE:
+            more = [DishPlan(name=str(n + 1)).model_dump() for n in range(len(dishes), form.dishes)]
+            changes["dishes"] = changes["dishes"][: form.dishes] + more
         was = {name: run.plan[name] for name in changes if run.plan[name] != changes[name]}
         if (sample := store.book_in(form.booked)) != run.sample:
             was["sample"] = list(vars(store.sample(run)).values())[1:]
         if was:
             runs.change_plan(store, number, act, why=f"Details changed. They were: {was}", **changes)
             store.log.change_run(number, sample=sample)
-    return visit.done("Saved the details.")
+    return visit.done("Saved the details.", go=f"/tests/{number}/details")
 
 
 @router.post("/state")

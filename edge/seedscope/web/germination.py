@@ -104,8 +104,8 @@ def _results(visit: Visit, number: int) -> dict[str, object]:
     for unit in ("hours", "frames"):
         curves = [dish.curve for dish in results.dishes if dish.curve and dish.time_unit == unit]
         treated = all(curve.treatment for curve in curves)
-        curves = curves if treated else [replace(curve, dish=f"Dish {curve.dish}") for curve in curves]
-        charts += curve_charts(curves, unit, pooled=treated)
+        named = [replace(curve, dish=curve.treatment if treated else f"Dish {curve.dish}") for curve in curves]
+        charts += curve_charts(named, unit, pooled=treated and len(pooled) < len(curves))
     return {
         "at": standing(visit.instrument, run),
         "tally": results,

@@ -15,7 +15,7 @@ from seedscope.lots.summary import size_rows
 from seedscope.lots.verdict import overall
 from seedscope.model.classifier import OTHER
 from seedscope.reports.pictures import seed_thumbs
-from seedscope.station.lots import LotTally, assessor_of, lot_tally, reclassify, teach_species
+from seedscope.station.lots import LotTally, assessor_of, lot_tally, reclassify
 from seedscope.station.plans import Plan, Text
 from seedscope.station.runs import change_plan
 from seedscope.store.records import Frame
@@ -126,6 +126,9 @@ def weigh(
 
 @router.post("/teach")
 def teach(visit: Visiting, number: Number, name: Annotated[Text, Field(min_length=1), Form()]) -> Response:
+    # It brings in onnx, which a test of weeks need not hold in memory.
+    from seedscope.station.teaching import teach_species
+
     with visit.instrument.vision:
         summary = teach_species(visit.store, number, name, visit.act())
     accepted = f"It accepts {summary['sensitivity']:.0%} of held-out good seed." if summary["sensitivity"] else ""

@@ -16,6 +16,7 @@ from markupsafe import Markup
 
 from seedscope.core.errors import InputError, SeedscopeError
 from seedscope.core.flags import Flag
+from seedscope.germination.tolerances import whole
 from seedscope.reports.pages import environment
 from seedscope.station.instrument import Instrument
 from seedscope.station.timekeeper import PHONE
@@ -100,5 +101,5 @@ def _span(hours: float) -> str:
 
 PAGES = environment("seedscope.web")
 PAGES.filters.update(
-    moment=_moment, span=_span, flag=lambda flags: Flag(int(flags)), gb=lambda size: f"{size / 1e9:.1f} GB"
+    moment=_moment, whole=whole, span=_span, flag=lambda flags: Flag(int(flags)), gb=lambda size: f"{size / 1e9:.1f} GB"
 )

@@ -66,7 +66,7 @@ class SeriesScorer:
 
     def call(self, series: Series, watch: Watch) -> list[DishResult]:
         """The results of the dishes so far, without their filmstrips."""
-        return [self._called(series, dish) for dish in watch.dishes()]
+        return [replace(self._called(series, dish), strays=watch.strays) for dish in watch.dishes()]
 
     def _called(self, series: Series, dish: Watched) -> DishResult:
         settings, history, name = self.settings, dish.history, series.name

@@ -40,7 +40,7 @@ CREATE TABLE sightings (
 CREATE TABLE dishes (
     run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, name TEXT NOT NULL, series TEXT NOT NULL, number INTEGER,
     scoring INTEGER NOT NULL, frames TEXT NOT NULL, flags INTEGER NOT NULL, diameter_px REAL NOT NULL, mm_per_px REAL,
-    PRIMARY KEY (run, name)
+    strays INTEGER NOT NULL, PRIMARY KEY (run, name)
 ) STRICT;
 
 CREATE TABLE overlays (

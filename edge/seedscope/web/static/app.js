@@ -10,7 +10,7 @@ const CLOCKS_DIFFER_S = 120;
 // An instrument that has lost the time takes it from the first phone. One that has a time only offers to.
 const { clock, now } = one("main").dataset;
 if (clock === "guess") one("#clock").requestSubmit();
-else if (clock && clock !== "simulated") one("#clock").hidden = Math.abs(now - Date.now() / 1000) < CLOCKS_DIFFER_S;
+else if (clock && clock !== "simulated" && !location.pathname.startsWith("/tests")) one("#clock").hidden = Math.abs(now - Date.now() / 1000) < CLOCKS_DIFFER_S;
 
 one("[data-print]")?.addEventListener("click", () => print());
 

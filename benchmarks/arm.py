@@ -77,7 +77,7 @@ def jobs():
     yield "simulated series", ["germinate", photos], "observations.csv", "germinated"
     yield "simulated tray", ["inspect", WORK / "lot.jpg", "--model", WORK / "purity.onnx"], "seeds.csv", "class"
     if DATA.is_dir():
-        series = sorted((DATA / "germination/maize-series").rglob("*.jpg"))[:8]
+        series = sorted((DATA / "dishes/maize-timelapse").rglob("*.jpg"))[:8]
         yield "maize series", ["germinate", *series], "observations.csv", "germinated"
         crops = sorted((DATA / "crops/soybean").rglob("*.jpg"))[::40]
         yield "soybean crops", ["inspect", *crops, "--crops", "--model", "soybean-classes"], "seeds.csv", "class"

@@ -37,7 +37,7 @@ def write_results(store: Store, number: int, folder: Path) -> None:
         for kind in (Correction, Count, Event, Frame, Seed):
             _write_records(folder, store.log.of(kind, number))
         inspection = lot_tally(store, number).inspection if run.kind in DRY_KINDS else None
-        test = None if run.kind in DRY_KINDS else tally(store, number)
+        test = None if run.kind in DRY_KINDS else tally(store, number, with_files=True)
         dishes = dish_results(store, test) if test else []
     if test:
         _write_test(store, test, dishes, about, folder)
@@ -58,9 +58,8 @@ def _write_test(
         for f in test.frames
         if not f.withdrawn
     ]
-    waiting = sum(frame.pending for frame in test.frames)
     notes = ["These photos are simulated."] * test.run.simulated + cautions(test)
-    notes += [f"{waiting} photos wait to be scored, and may change these results."] * bool(waiting)
+    notes += [f"{test.waiting} photos wait to be scored, and may change these results."] * bool(test.waiting)
     typed = [dish.curve for dish in test.dishes if dish.counts and dish.curve]
     write_run(results.Run(dishes, files, notes, about, typed), folder)
     rows = [

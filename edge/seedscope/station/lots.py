@@ -76,7 +76,7 @@ def _lot_tally(store: Store, number: int, *version: object) -> LotTally:
     log = store.log
     with log.reading():
         run, frames = store.run(number), log.of(Frame, number)
-        loaded = [(frame, load_tray(log, frame, f"tray {frame.number}")) for frame in frames if not frame.withdrawn]
+        loaded = [(frame, _own_tray(store, run, frame)) for frame in frames if not frame.withdrawn]
         corrected = log.select(Seed, "run = ?1 AND number IN (SELECT seed FROM corrections WHERE run = ?1)", number)
         said = {correction.seed: correction.value for correction in log.of(Correction, number)}
     trays = {frame.number: tray for frame, tray in loaded if tray}
@@ -87,6 +87,19 @@ def _lot_tally(store: Store, number: int, *version: object) -> LotTally:
     plan, failed = Plan.of(run), [f"tray {frame.number} ({frame.problem})" for frame, _ in loaded if frame.problem]
     inspection = add_up([*trays.values()], check_of(plan), assessor_of(store, plan), failed=failed) if trays else None
     return LotTally(run, frames, [frame for frame, tray in loaded if tray], inspection)
+
+
+def _own_tray(store: Store, run: Run, frame: Frame) -> TrayResult | None:
+    """A copy that reviews can be written into."""
+    scoring = store.log.value("SELECT scoring FROM trays WHERE run = ? AND frame = ?", run.id, frame.number)
+    if not (tray := scoring and _stored_tray(store, run.id, frame.number, run.uid, scoring)):
+        return None
+    return replace(tray, **{name: getattr(tray, name).copy() for name in ("reviewed", "seed_flags", "suspects")})
+
+
+@lru_cache(32)
+def _stored_tray(store: Store, run: int, frame: int, *version: object) -> TrayResult | None:
+    return load_tray(store.log, run, frame)
 
 
 def _mark_repeats(trays: list[TrayResult]) -> None:

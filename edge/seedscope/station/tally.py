@@ -17,6 +17,8 @@ from seedscope.store.records import Correction, Count, Dish, Frame, Kind, Run, S
 
 DOUBTS = Flag.UNCERTAIN | Flag.UNFAMILIAR | Flag.FAINT | Flag.CLUMP | Flag.MOVED | Flag.FOUND_LATE
 
+_OF_FILES = ("files", "bytes", "sha256", "boot", "monotonic_s", "exposures", "mm_per_px")
+
 
 @dataclass(frozen=True)
 class SeedTally:
@@ -110,11 +112,21 @@ class Tally:
     strays: list[DishTally]
     """Groups of seeds that belong to none of them."""
 
+    @property
+    def waiting(self) -> int:
+        """The photos that the results do not reflect yet."""
+        return sum(frame.pending for frame in self.frames)
 
-def tally(store: Store, number: int) -> Tally:
+    @property
+    def temperatures_c(self) -> list[float]:
+        return sorted({frame.temperature_c for frame in self.frames if frame.temperature_c is not None})
+
+
+def tally(store: Store, number: int, *, with_files: bool = False) -> Tally:
     log = store.log
     with log.reading():
-        run, frames, counts = store.run(number), log.of(Frame, number), standing_counts(store, number)
+        run, counts = store.run(number), standing_counts(store, number)
+        frames = log.select(Frame, "run = ? ORDER BY number", number, without=() if with_files else _OF_FILES)
         found, seeds, corrections = (
             log.select(Dish, "run = ?", number),
             log.of(Seed, number),

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, replace
 from pathlib import Path
@@ -81,13 +81,13 @@ class Log:
     def value(self, sql: str, *values: object) -> Any:
         return next(iter(self.run(sql, *values).fetchall()), [None])[0]
 
-    def select(self, kind: type[R], where: str = "1", *values: object) -> list[R]:
-        """`where` may end with ORDER BY and LIMIT."""
+    def select(self, kind: type[R], where: str = "1", *values: object, without: Collection[str] = ()) -> list[R]:
+        """`where` may end with ORDER BY and LIMIT. Columns that are not needed can be left out."""
         # As one JSON text: fetching row by row would wait for the interpreter at each while photos are scored.
-        names = _columns(kind)
+        names = {name: is_json for name, is_json in _columns(kind).items() if name not in without}
         cells = ", ".join(f"json({name})" if is_json else name for name, is_json in names.items())
         sql = f"SELECT json_group_array(json_array({cells})) FROM (SELECT * FROM {kind.table} WHERE {where})"
-        return [kind(**dict(zip(names, row, strict=True))) for row in json.loads(self.value(sql, *values))]
+        return [_filled(kind, zip(names, row, strict=True)) for row in json.loads(self.value(sql, *values))]
 
     def of(self, kind: type[R], run: int) -> list[R]:
         return self.select(kind, "run = ? ORDER BY number", run)
@@ -157,6 +157,13 @@ class Log:
 def _columns(kind: type[Record]) -> dict[str, bool]:
     """Each column, and whether it holds JSON."""
     return {column.name: get_origin(column.type) in (dict, list) for column in fields(kind)}
+
+
+def _filled(kind: type[R], cells: Iterable[tuple[str, object]]) -> R:
+    """Several times as fast as a frozen dataclass's own `__init__`."""
+    record = object.__new__(kind)
+    vars(record).update(cells)
+    return record
 
 
 def _cell(value: object) -> object:

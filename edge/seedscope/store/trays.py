@@ -42,8 +42,8 @@ def save_tray(log: Log, run: Run, frame: Frame, tray: TrayResult | None) -> None
     merge_seeds(log, run.id, frame.series, seeds, lambda _: centres, diameter_px=diameter)
 
 
-def load_tray(log: Log, frame: Frame, name: str) -> TrayResult | None:
-    if (blob := log.value("SELECT arrays FROM trays WHERE run = ? AND frame = ?", frame.run, frame.number)) is None:
+def load_tray(log: Log, run: int, frame: int) -> TrayResult | None:
+    if (blob := log.value("SELECT arrays FROM trays WHERE run = ? AND frame = ?", run, frame)) is None:
         return None
     saved = unpack(blob)
     classes, reasons = (np.array(saved[words], object) for words in ("classes", "reasons"))
@@ -51,7 +51,7 @@ def load_tray(log: Log, frame: Frame, name: str) -> TrayResult | None:
     thumbs = (thumb.tobytes() for thumb in np.split(saved["thumbs"], np.cumsum(sizes)))
     return TrayResult(
         **{field: saved[field] for field in (*_ARRAYS, *_FACTS)},
-        name=name,
+        name=f"tray {frame}",
         measures=dict(zip(saved["measure_names"], saved["measures"], strict=True)),
         calls=Calls(classes, saved["probabilities"], saved["call_flags"], reasons, saved["distances"]),
         reviewed=np.full(len(classes), "", object),

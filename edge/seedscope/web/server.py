@@ -1,6 +1,7 @@
 """Serving the pages while the instrument runs."""
 
 import ctypes
+import gc
 import shutil
 import signal
 import socket
@@ -94,3 +95,5 @@ def _settle_in(instrument: Instrument) -> None:
     instrument.shelf.offered()
     for template in PAGES.list_templates(["html"]):
         PAGES.get_template(template)
+    # Otherwise a full collection walks through every library, in the middle of some page.
+    gc.freeze()

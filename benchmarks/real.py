@@ -30,9 +30,11 @@ CHANGES = {
     "0.65 times as bright": {"gain": 0.65},
     "1.25 times as bright": {"gain": 1.25},
 }
+MONOCHROME = {"weights": (0.1, 0.3, 0.6)}
+"""Mostly red, the nearest that a colour photo comes to infrared."""
 
 
-def changed_copy(source, folder, *, flip=False, degrees=0, zoom=1, gain=1):
+def changed_copy(source, folder, *, flip=False, degrees=0, zoom=1, gain=1, weights=None):
     """Write a set's photos and labels again, with the same change made to both."""
     folder.mkdir()
     with (source / "truth.csv").open(encoding="utf-8") as file:
@@ -45,6 +47,7 @@ def changed_copy(source, folder, *, flip=False, degrees=0, zoom=1, gain=1):
         matrix = np.column_stack([turn, (new_size - 1) / 2 - turn @ (size - 1) / 2])
         fill = np.median(image[::9, ::9], axis=(0, 1)).tolist()
         image = cv2.warpAffine(image, matrix, new_size.tolist(), flags=cv2.INTER_CUBIC, borderValue=fill)
+        image = cv2.transform(image, np.array([weights])) if weights else image
         cv2.imwrite(str(folder / name), cv2.convertScaleAbs(image, alpha=gain))
         for label in (label for label in labels if label["image"] == name):
             x, y = matrix @ [float(label["x_px"]), float(label["y_px"]), 1]
@@ -69,7 +72,7 @@ if __name__ == "__main__":
         print(f"No real photos at {shared}.")
         sys.exit()
     print("Balanced accuracy / found / extra (/ seed ids / reverted)\n\n| Photos | " + " | ".join(SETS) + " |")
-    for title, change in CHANGES.items():
+    for title, change in {**CHANGES, "monochrome": MONOCHROME}.items():
         scores = [score(name, change, shared) for name in SETS]
         cells = [
             " / ".join(f"{value:.3g}" for key, value in one.items() if key not in ("sensitivity", "specificity"))

@@ -2,11 +2,14 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
-from conftest import plain_lot, write_photos
+from conftest import plain_lot, plain_trial, write_photos
+from seedscope.model.runtime import SHIPPED
+from seedscope.rig.description import read_description
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
@@ -32,6 +35,19 @@ def test_the_lot_pages(command, tmp_path, monkeypatch):
     assert names["summary"]["seeds"] == 30
     Path("limits.toml").write_text(blocks("lots.md", "toml")[0])
     assert "stone + straw" in command("seedscope", "inspect", "trays", "--limits", "limits.toml", "--out", "limited")
+
+
+def test_the_instrument_pages(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SEEDSCOPE_DATA", str(tmp_path / "data"))
+    write_photos(tmp_path / "photos", {f"{hours}h.jpg": plain_trial().photo(hours) for hours in (0, 48)})
+    write_photos(tmp_path / "trays", {"1.jpg": plain_lot({"good": 30}, size=(520, 520)).photo()})
+    shutil.copy(SHIPPED / "soybean-purity.onnx", "purity.onnx")
+    lines = "".join(blocks("log.md", "sh")[::-1] + blocks("instrument.md", "sh")[1:]).splitlines()
+    printed = [command(*shlex.split(line)) for line in lines]
+    assert "Restored 2 tests, 3 photos" in printed[4] and "installed" in printed[-1]
+    Path("rig.toml").write_text(blocks("rig.md", "toml")[0])
+    assert read_description(Path("rig.toml")).pins == [17, 27, 22, 23]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

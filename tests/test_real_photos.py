@@ -1,6 +1,6 @@
 import pytest
 
-from real import CHANGES, score
+from real import CHANGES, MONOCHROME, changed_copy, score
 from seedscope.core.flags import Flag
 from seedscope.workflows.germinate import score_photos
 from seedscope.workflows.settings import Settings
@@ -26,6 +26,19 @@ def test_accuracy(name, change):
     assert scores["found"] >= found
     assert scores["extra"] <= extra
     assert (scores.get("seed_ids", 10), scores.get("reverted", 0)) == (10, 0)
+
+
+@pytest.mark.usefixtures("data")
+@pytest.mark.parametrize(("name", "accuracy", "found"), [("maize-timelapse", 0.97, 1), ("millet-timelapse", 0.84, 0.9)])
+def test_monochrome_on_a_dark_substrate(name, accuracy, found):
+    scores = score(name, MONOCHROME)
+    assert (scores["balanced_accuracy"] >= accuracy, scores["found"] >= found, scores["extra"]) == (True, True, 0)
+
+
+def test_seeds_that_only_their_colour_sets_apart_give_no_unflagged_count_in_monochrome(data, tmp_path):
+    photos = changed_copy(data / "dishes/wheat-phone", tmp_path / "grey", **MONOCHROME)
+    for dish in score_photos([photos], Settings(stills=True)).dishes:
+        assert dish.count == 8 or Flag.COUNT_UNSURE in dish.flags
 
 
 def test_one_tray_on_three_days_is_one_history_and_other_trays_are_not(data):

@@ -49,6 +49,7 @@ def test_its_numbers_are_those_of_the_folder_command_across_a_restart(tmp_path):
     assert hours(bench) == list(range(0, 97, 6))
     assert bench.store.run(1).state == "finished"
     results = bench.export(tmp_path)
+    assert [dish.total for dish in bench.tally().dishes] == [12, 12]
     germinate([results / "photos"], tmp_path / "folder", Settings(seeds=12))
     assert differences(results, tmp_path / "folder") == {
         **{"seeds": (0, 24), "observations": (0, 24 * 17), "counts": (0, 34), "indices": (0, 2)}

@@ -14,7 +14,7 @@ INFRARED_NM = 850
 
 _MAX_BYTES = 100_000
 
-Pin = Annotated[int, Field(ge=2, le=27, strict=True)]
+Pin = Annotated[int, Field(ge=2, le=27)]
 """In GPIO numbering. 0 and 1 belong to the board."""
 Side = Annotated[int, Field(ge=64, le=10_000)]
 

@@ -29,6 +29,7 @@ _FOCUS_STEPS = 9
 def calibrate_focus(imager: Imager, light: str) -> float:
     """Step the lens through its range, coarsely and then finely, and keep the sharpest position."""
     with imager.reserved(Subject(kind="good seed")):
+        imager.expose(light, imager.exposure(light))
         if not (span := imager.rig.camera.focus_range()):
             raise RigError("This lens is focused by hand. Turn its ring while you watch the focus aid.")
         (low, high), exposure, seen = span, imager.exposure(light), {}

@@ -59,6 +59,12 @@ class Model:
     def run(self, batch: Array, *outputs: str) -> list[Array]:
         return list(self._session.run(outputs, {self._input: batch}))
 
+    def release_memory(self) -> None:
+        """Give back what onnxruntime keeps for the next run: for the finder, more than a photo takes."""
+        options = onnxruntime.RunOptions()
+        options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+        self._session.run(None, {self._input: unpack(self.card.check_input)}, options)
+
     def _read_card(self, task: str | None) -> Card:
         text = self._session.get_modelmeta().custom_metadata_map.get(CARD_KEY)
         if text is None:

@@ -10,6 +10,7 @@ import numpy as np
 from seedscope.core.errors import InputError, PhotoError
 from seedscope.files.photos import Photo, read_photo
 from seedscope.files.series import Series
+from seedscope.model.finder import shipped_mapper
 from seedscope.station.models import Shelf
 from seedscope.station.plans import Plan
 from seedscope.store.dishes import save_dishes
@@ -55,6 +56,7 @@ class Following:
             self._look(numbers[len(self._done)])
         elif rested or hurry or run.state != State.RUNNING:
             began = time.monotonic()
+            shipped_mapper().model.release_memory()
             self._save(numbers)
             self._saved, self._rest_until = len(self._done), time.monotonic() + _RESTING * (time.monotonic() - began)
         else:

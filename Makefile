@@ -21,6 +21,7 @@ bench: .venv/installed
 	$(BIN)/python benchmarks/simulated.py
 	$(BIN)/python benchmarks/real.py
 	$(BIN)/python benchmarks/lots.py
+	$(BIN)/python benchmarks/trainer.py
 
 soak: .venv/installed
 	$(BIN)/python benchmarks/pages.py

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from seedscope.workflows.germinate import germinate
+from seedscope.workflows.settings import Settings
 from serving import served, submit
 
 PAGES = ["/", "/tests/1", "/tests/1/review", "/tests/1/report", "/tests/1/details", "/history"]
@@ -52,7 +53,7 @@ def main(folder):
             file.writelines(response.iter_bytes())
         print(f"Export: {time.monotonic() - began:.0f} s; peak {memory_mb(process, 'VmHWM'):.0f} MB")
     zipfile.ZipFile(folder / "export.zip").extractall(folder)
-    germinate([folder / "test-1/photos"], folder / "folder")
+    germinate([folder / "test-1/photos"], folder / "folder", Settings(seeds=100))
     print("Differing cells, and rows:", differences(folder / "test-1", folder / "folder"))
 
 

@@ -21,7 +21,8 @@ from seedscope.simulation.lot import Lot
 from seedscope.simulation.species import Species
 from seedscope.workflows.inspect import inspect
 from seedscope.workflows.trays import Scale, measure_shot
-from seedscope_trainer.workflows.jobs import Data, fit
+from seedscope_trainer.datasets.sources import Data
+from seedscope_trainer.workflows.jobs import fit
 
 TRAYS = ("sorghum", "beans", "soybean-backlit", "watermelon-backlit", "coffee-dark", "maize-heaps")
 BY_PHOTO = "(.*)_"

@@ -6,7 +6,8 @@ CROPS holds the public sets `soybean` and `wheat`, each with a folder per class.
 import sys
 from pathlib import Path
 
-from seedscope_trainer.workflows.jobs import Data, fit
+from seedscope_trainer.datasets.sources import Data
+from seedscope_trainer.workflows.jobs import fit
 
 SOYBEAN = "Lin et al. 2023, Data in Brief 48:109300, CC BY 4.0."
 WHEAT = "deepakrana47/Wheat-quality-detector-2 on GitHub, MIT licence."

@@ -7,8 +7,9 @@ import pytest
 
 from conftest import plain_lot, read_rows, write_photos
 from seedscope.workflows.trays import Scale
+from seedscope_trainer.datasets.sources import Data
 from seedscope_trainer.methods.selection import select_forward
-from seedscope_trainer.workflows.jobs import Data, fit
+from seedscope_trainer.workflows.jobs import fit
 
 LIGHTS = (405, 470, 530, 590, 660, 850)
 GRADES = {

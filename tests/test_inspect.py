@@ -21,7 +21,7 @@ def shop(tmp_path_factory):
     folder = tmp_path_factory.mktemp("shop")
     write_photos(folder, {"good.png": plain_lot({"good": 160}).photo(), "mixed.png": plain_lot(MIXED, seed=9).photo()})
     write_photos(folder / "clean", {f"{seed}.png": plain_lot({"good": 130}, seed=seed).photo() for seed in (2, 3)})
-    teach([folder / "good.png"], folder / "good.onnx", plot=folder / "plot.html")
+    teach([folder / "good.png"], folder / "good.onnx")
     return folder
 
 
@@ -69,7 +69,6 @@ def test_one_photo_of_good_seed_finds_the_rest_and_says_why(shop, inspect, tmp_p
     for kind, words in [("dark", "too dark"), ("small", "too small"), ("spotted", "spotted"), ("stone", "too ")]:
         assert np.mean([words in row["reason"] for row in rows[lot.kinds == kind]]) >= 0.6
     assert (tmp_path / "out/report.html").read_text().count("<img") == summary["suspects"] >= rejected.sum()
-    assert "regular" in (shop / "plot.html").read_text()
 
 
 def test_from_suspects_through_review_to_a_verdict(shop, inspect, tmp_path):

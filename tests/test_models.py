@@ -3,15 +3,12 @@ import json
 import numpy as np
 import onnx
 import pytest
-from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import make_classification
-from sklearn.decomposition import PCA
+from sklearn.decomposition import PCA, KernelPCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
-from sklearn.svm import SVC
 
 from seedscope.core.errors import ModelError
 from seedscope.features.seedling import FEATURE_NAMES, describe
@@ -21,6 +18,10 @@ from seedscope.model.runtime import SHIPPED, Model
 from seedscope.model.saving import add_novelty, save_checked
 from seedscope.model.scorer import SHIPPED_SCORER, Scorer
 from seedscope_trainer.export.pipelines import pipeline_graph
+from seedscope_trainer.methods.discriminants import LDA, SVM, Discriminants
+from seedscope_trainer.methods.projections import SPA
+from seedscope_trainer.methods.spectra import MSC, SNV, Binning, Leds, Procrustes, SavitzkyGolay
+from seedscope_trainer.methods.tsne import ParametricTSNE
 
 CARD = Card(GERMINATION, "test", ["a", "b"], 1, "made up")
 
@@ -40,12 +41,21 @@ def fitted(*steps, classes=2):
     [
         [LinearDiscriminantAnalysis()],
         [LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto")],
-        [CalibratedClassifierCV(OneVsRestClassifier(SVC()), ensemble=False)],
+        [LDA(steepness=0.5)],
+        [SVM(steepness=3)],
+        [SVM("linear")],
+        [Discriminants(), SVM()],
+        [KernelPCA(5, kernel="rbf", gamma=0.5), LDA()],
+        [ParametricTSNE(steps=20), LDA()],
+        [SNV(), SavitzkyGolay(5, 2, 1), LDA()],
+        [MSC(), Binning(2), LDA()],
+        [Procrustes(), SPA(4), LDA()],
+        [Leds(np.linspace(400, 900, 12), [450, 600, 850]), LDA()],
         [KNeighborsClassifier(7)],
         [KNeighborsClassifier(7, weights="distance")],
         [PCA(5), KNeighborsClassifier(7)],
     ],
-    ids=str,
+    ids=lambda steps: "+".join(type(step).__name__ for step in steps),
 )
 def test_exports_score_like_scikit_learn(tmp_path, steps, classes):
     graph, rows, expected = fitted(*steps, classes=classes)

@@ -11,7 +11,7 @@ from seedscope.reports.folder import write_csv
 from seedscope.workflows.germinate import germinate
 from seedscope.workflows.settings import Settings
 from seedscope_trainer.datasets.labels import read_labels
-from seedscope_trainer.datasets.seeds import load_seeds
+from seedscope_trainer.datasets.sources import Data
 
 
 def labelled_photos(folder, dishes):
@@ -38,7 +38,7 @@ def unseen(tmp_path_factory):
 
 
 def test_photos_of_one_dish_stay_in_one_fold(training):
-    seeds = load_seeds([training])
+    seeds = Data([training]).read()
     assert [dish[-7:] for dish in seeds.dishes[::16]] == [
         "000.jpg",
         "000.jpg",
@@ -48,7 +48,7 @@ def test_photos_of_one_dish_stay_in_one_fold(training):
         "004.jpg",
     ]
     assert [len(set(seeds.dishes[fold])) for fold in split(seeds.germinated, seeds.dishes)] == [1, 1, 1]
-    assert set(load_seeds([training], group_pattern=r"0(0)\d").dishes) == {"0"}
+    assert set(Data([training], group_pattern=r"0(0)\d").read().dishes) == {"0"}
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_only_reviewed_observations_are_labels(unseen, tmp_path):
     rows[3].update(reviewed="1", germinated="1")
     rows[5].update(reviewed="TRUE", germinated="0")
     write_csv(out / "observations.csv", rows)
-    assert list(load_seeds([out]).germinated) == [True, False]
+    assert list(Data([out]).read().germinated) == [True, False]
 
 
 def boxes(folder):
@@ -96,7 +96,7 @@ def boxes(folder):
 
 
 def assert_same_seeds(found, folder):
-    expected = load_seeds([folder])
+    expected = Data([folder]).read()
     assert np.array_equal(found.germinated, expected.germinated[:16])
     assert np.array_equal(found.patches, expected.patches[:16])
 
@@ -112,10 +112,10 @@ def test_pascal_voc(unseen, tmp_path):
         for row in boxes(unseen)
     )
     (tmp_path / "000.xml").write_text(f"<annotation>{objects}</annotation>")
-    assert_same_seeds(load_seeds([tmp_path]), unseen)
+    assert_same_seeds(Data([tmp_path]).read(), unseen)
     (tmp_path / "000.xml").write_text(f"<annotation>{objects[:-20]}")
     with pytest.raises(InputError, match=r"000\.xml: not Pascal VOC"):
-        load_seeds([tmp_path])
+        Data([tmp_path]).read()
 
 
 def test_yolo_classes_are_named_never_guessed(unseen, tmp_path):
@@ -128,7 +128,7 @@ def test_yolo_classes_are_named_never_guessed(unseen, tmp_path):
     ]
     (tmp_path / "labels/train/000.TXT").write_text("\r\n".join(lines))
     with pytest.raises(InputError, match="--target"):
-        load_seeds([tmp_path])
-    assert_same_seeds(load_seeds([tmp_path], target="0"), unseen)
+        Data([tmp_path]).read()
+    assert_same_seeds(Data([tmp_path], target="0").read(), unseen)
     (tmp_path / "data.yaml").write_text("names: [germinated, ungerminated]")
-    assert_same_seeds(load_seeds([tmp_path]), unseen)
+    assert_same_seeds(Data([tmp_path]).read(), unseen)

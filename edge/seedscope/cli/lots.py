@@ -1,5 +1,6 @@
 """The commands for dry seed."""
 
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
@@ -13,7 +14,7 @@ from seedscope.core.units import weight_g, weights_g
 
 
 def inspect(
-    photos: Annotated[list[Path], Argument(help="The trays of one sample: photos, or folders of them.")],
+    photos: Annotated[list[Path], Argument(help="One sample: photos of trays, ENVI cubes or tables of spectra.")],
     out: options.OutOption,
     model: Annotated[str | None, Option(metavar="FILE", help="A purity, class or grade model.")] = None,
     crops: Annotated[bool, Option("--crops", help="Each file shows one seed.")] = False,
@@ -21,6 +22,9 @@ def inspect(
     reference_mm: options.ReferenceOption = None,
     sheet_mm: options.SheetMmOption = None,
     height_mm: options.HeightOption = None,
+    white: options.WhiteOption = None,
+    dark: options.DarkOption = None,
+    ellipse: options.EllipseOption = None,
     limits: Annotated[Path | None, Option(metavar="FILE", help="A TOML file of limits.")] = None,
     claim: Annotated[list[str] | None, Option(help="A limit, such as 'purity 98% by count'. Repeatable.")] = None,
     reviewed: Annotated[Path | None, Option(metavar="FILE", help="A seeds.csv with reviewed_class filled in.")] = None,
@@ -36,6 +40,8 @@ def inspect(
 ) -> None:
     """Count, measure and classify dry seed, and judge the lot against limits."""
     from seedscope.workflows.inspect import Check, inspect
+    from seedscope.workflows.spectra import Optics
+    from seedscope.workflows.tables import is_tabular
     from seedscope.workflows.trays import Scale
 
     fractions = [text.rpartition("=") for text in fraction or []]
@@ -45,6 +51,7 @@ def inspect(
         model=model,
         crops=crops,
         scale=Scale(mm_per_px=mm_per_px, reference_mm=reference_mm, sheet_mm=sheet_mm, height_mm=height_mm),
+        optics=Optics(white=white, dark=dark, ellipse=ellipse),
         limits=limits,
         claims=claim or [],
         reviewed=reviewed,
@@ -52,8 +59,8 @@ def inspect(
         seeds_per_weighing=seeds_per_weighing,
         fractions_g={name.strip(): weight_g(grams) for name, _, grams in fractions},
     )
-    if log and crops:
-        raise InputError("The log keeps trays, not single crops. Leave out --log or --crops.")
+    if log and (crops or is_tabular(photos)):
+        raise InputError("The log keeps photos of trays, not crops, cubes or tables. Leave out --log.")
     keep = logged.keeper(log, data_dir, check, photos)
     print_lot(inspect(photos, out, check, overwrite=overwrite, progress=show_progress, keep=keep), as_json=as_json)
 
@@ -77,6 +84,27 @@ def teach(
     print_scores(teach(photos, out, target=target, scale=scale, overwrite=overwrite), as_json=as_json)
 
 
+def spectra(
+    cubes: Annotated[list[Path], Argument(help="ENVI headers, or folders of them.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The CSV table to write.")],
+    white: options.WhiteOption = None,
+    dark: options.DarkOption = None,
+    ellipse: options.EllipseOption = None,
+    bands: options.BandsOption = None,
+    width: options.BinOption = None,
+    overwrite: options.OverwriteOption = False,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Find the seeds in hyperspectral cubes, and write each one's mean spectrum."""
+    from seedscope.workflows.spectra import Optics, spectra
+
+    done = spectra(
+        cubes, out, Optics(white=white, dark=dark, ellipse=ellipse), bands=bands, bin=width, overwrite=overwrite
+    )
+    lines = [*done["notes"], f"Wrote {done['table']}: {done['seeds']} seeds, {done['bands']}."]
+    print(json.dumps(done) if as_json else "\n".join(lines))
+
+
 def sheet(
     out: Annotated[Path, Option(metavar="FILE", help="A .pdf or .png to write.")] = Path("scale-sheet.pdf"),
     overwrite: options.OverwriteOption = False,
@@ -92,4 +120,4 @@ def sheet(
     print(f"Wrote {out}. Print it at 100% and check the frame's width with a ruler.")
 
 
-COMMANDS: tuple[Callable[..., None], ...] = (inspect, teach, sheet)
+COMMANDS: tuple[Callable[..., None], ...] = (inspect, teach, spectra, sheet)

@@ -25,6 +25,16 @@ SheetMmOption = Annotated[
 ]
 HeightOption = Annotated[float | None, Option(help="Millimetres per level of the height images.")]
 
+WhiteOption = Annotated[
+    Path | None, Option(metavar="FILE", help="A cube's white reference. [default: the one beside it]")
+]
+DarkOption = Annotated[
+    Path | None, Option(metavar="FILE", help="A cube's dark reference. [default: the one beside it]")
+]
+EllipseOption = Annotated[float | None, Option(help="Average a cube over an ellipse this share of the seed's size.")]
+BandsOption = Annotated[str | None, Option(metavar="FROM-TO", help="Use only these wavelengths, in nm.")]
+BinOption = Annotated[int | None, Option("--bin", help="Average this many neighbouring bands.")]
+
 CropsOption = Annotated[
     bool | None, Option("--crops/--trays", help="Whether each file shows one seed. [default: as they look]")
 ]

@@ -11,7 +11,7 @@ import typer
 
 from seedscope.core.errors import SeedscopeError
 
-_SKIPPED_SHOWN = 8
+_SKIPPED_SHOWN = _RIVALS_SHOWN = 8
 _SCORES = (
     *("accuracy", "balanced_accuracy", "roc_area", "sensitivity", "specificity", "beta", "defect_accuracy"),
     *("seeds", "samples", "germinated", "dishes", "not_found", "components", "removed"),
@@ -90,6 +90,9 @@ def print_lot(summary: dict[str, Any], *, as_json: bool) -> None:
         if any(row[name] for row in summary["shares"])
     ]
     print_table(summary["shares"], ["class", "count", *columns])
+    print_table(
+        summary["lots"], ["lot", "class", "count", "pct", "corrected_pct", "corrected_low_pct", "corrected_high_pct"]
+    )
     print_table(summary["sizes"], ["measure", "mean", "sd", "p5", "median", "p95"], digits=2)
     print_table(
         [weight] if (weight := summary["thousand_seed_weight"]) else [],
@@ -106,16 +109,30 @@ def print_scores(result: dict[str, Any], *, as_json: bool) -> None:
         print(json.dumps(result))
         return
     if "method" in result:
-        rivals = result.get("candidates", [])
-        if "shipped" in result:
-            rivals = [*rivals, {"method": "shipped model", "features": "", **result["shipped"]}]
-        print_table(
-            rivals, [name for name in ("method", "features", *_SCORES[:3]) if rivals and name in rivals[0]], digits=3
+        rivals = sorted(
+            result.get("candidates", []), key=lambda one: -(one.get("roc_area") or one["balanced_accuracy"] or 0)
         )
-        print(f"Wrote {result['model']}: {result['method']} on {result['features']} features. Cross-validated:")
+        columns = [
+            name for name in ("method", "features", "settings", *_SCORES[:3]) if any(r.get(name) for r in rivals)
+        ]
+        print_table(
+            rivals[:_RIVALS_SHOWN],
+            columns,
+            digits=3,
+            title=f"The best of {len(rivals)} candidates, as the choice saw them:",
+        )
+        by = f" by {result['group']}" if result.get("group") else ""
+        print(f"Wrote {result['model']}: {result['method']} on {result['features']}. Cross-validated{by}:")
     print_table([result], [name for name in _SCORES if name in result], digits=3)
-    for note in result["notes"]:
-        print(note)
+    for name, title in {
+        "random_folds": "With random folds:",
+        "shipped": "The shipped model on the same seeds:",
+    }.items():
+        print_table([result[name]] if result.get(name) else [], _SCORES[:2], digits=3, title=title)
+    if lots := result.get("lots"):
+        print_table(lots, list(lots[0]), title=f"Per cent {result['viable']} in each lot:")
+        print_table([result], ["rmse_counted", "rmse_corrected"])
+    print(*result["notes"], *[f"Report: {result.get('report')}"] * ("report" in result), sep="\n")
 
 
 def _print_ending(summary: dict[str, Any]) -> None:

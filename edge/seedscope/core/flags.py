@@ -37,6 +37,8 @@ class Flag(IntFlag):
     COPY = auto()
     LIGHT_DIFFERS = auto()
     SCALE_DIFFERS = auto()
+    # Logs hold these as numbers, so a new one goes here at the end.
+    INCOMPLETE = auto()
 
     @property
     def words(self) -> list[str]:
@@ -85,6 +87,7 @@ _MEANINGS = {
     Flag.COUNT_UNSURE: "Several objects could not be told from seeds for sure. Check the outlines.",
     Flag.CUT_SHORT: "The dish could not be followed to its last photo, so the totals stop early.",
     Flag.ODD: "Unlike a seed of this lot in size or form: a piece, a stone, straw or another seed.",
+    Flag.INCOMPLETE: "A value that the model needs is missing, so the seed is not counted.",
     Flag.COPY: "The photo is a copy of another, so its seeds are not counted again.",
     Flag.LIGHT_DIFFERS: "The tray or the seeds have another colour than in the model's training photos.",
     Flag.SCALE_DIFFERS: "The seeds are another size, or fewer pixels across, than in the model's training photos.",

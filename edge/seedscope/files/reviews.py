@@ -13,13 +13,13 @@ from seedscope.files.tables import Table, key
 _TICKS = {"", "0", "1", "x", "y", "n", "yes", "no", "ok", "true", "false"}
 
 
-def holds_reviews(path: Path) -> bool:
-    """Whether a file is a `seeds.csv` that someone has typed classes into."""
+def holds_reviews(path: Path, heading: str = "reviewed_class") -> bool:
+    """Whether a file is a table that someone has typed classes into."""
     try:
         table = Table(path)
     except InputError:
         return False
-    column = table.column("reviewed_class")
+    column = table.column(heading)
     return any(row.text(column) for row in table.rows)
 
 

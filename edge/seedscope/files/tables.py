@@ -6,18 +6,24 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+import numpy as np
+
+from seedscope.core.arrays import Array
 from seedscope.core.errors import InputError
 
 MAX_BYTES = 200_000_000
 MAX_ROWS = 2_000_000
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
-_BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "."}
+SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".arff", *_WORKBOOKS}
+_BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "?"}
+_MISSING = {"na", "n/a", "#n/a", "nan", "null", "?"}
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2},\d{3}")
 _SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 """How the rows that people add under a table begin."""
@@ -69,10 +75,13 @@ class Row:
 
 
 class Table:
-    """A CSV, TSV or Excel table with a heading row."""
+    """A CSV, TSV, ARFF or Excel table with a heading row.
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    A table `of_measures` may also have columns, or all of them, with no heading, and be set out with spaces.
+    """
+
+    def __init__(self, path: Path, *, of_measures: bool = False) -> None:
+        self.path, self._of_measures = path, of_measures
         self.decimal_commas = False
         try:
             if path.stat().st_size > MAX_BYTES:
@@ -89,6 +98,8 @@ class Table:
         if len(filled) < first + 2:
             raise InputError(f"{path}: no rows under a heading row. Check that it is the right file.")
         width = max(max(i for i, cell in enumerate(cells) if cell) for _, cells in filled[first:]) + 1
+        if of_measures and not _is_heading(filled[first][1], filled[first + 1][1]):
+            filled.insert(first, (0, []))
         self.headings, *body = ((cells + [""] * width)[:width] for _, cells in filled[first:])
         self.rows = [
             Row(self, line, cells)
@@ -97,7 +108,18 @@ class Table:
         ]
         while len(self.rows) > 1 and key(next(filter(None, self.rows[-1].cells))) in _SUMMARIES:
             self.rows.pop()
-        named = max(i for i, heading in enumerate(self.headings) if heading) + 1
+        named = max((i + 1 for i, heading in enumerate(self.headings) if heading), default=0)
+        if of_measures:
+            # A last column that has lost its heading is filled in most rows; a cell that spills over is not.
+            named = max(
+                named,
+                *(
+                    i + 1
+                    for i in range(width)
+                    if i < 1
+                    or sum(bool(r.cells[i]) for r in self.rows[:_SAMPLE_LINES]) * 2 > len(self.rows[:_SAMPLE_LINES])
+                ),
+            )
         if spill := next((row for row in self.rows if any(row.cells[named:])), None):
             raise InputError(f"{path}, line {spill.line}: more cells than headings. Name the column or quote the cell.")
 
@@ -110,6 +132,31 @@ class Table:
             if name in keys:
                 return keys.index(name)
         return None
+
+    def holds_numbers(self, column: int) -> bool:
+        """Whether most of a column's filled cells are numbers. The rest are then slips, which `numbers` refuses."""
+        cells = [row.cells[column] for row in self.rows[:: len(self.rows) // 200 + 1]]
+        filled = [cell for cell in cells if cell.lower() not in _BLANKS]
+        return sum(
+            bool(_NUMBER.fullmatch(re.sub(r"[\s%']|,(?=\d{3}\D)|\.(?=\d{3},)", "", cell))) for cell in filled
+        ) * 2 > len(filled)
+
+    def numbers(self, columns: list[int]) -> Array:
+        """Rows x columns, with NaN for a blank."""
+        values = np.empty((len(self.rows), len(columns)))
+        for place, column in enumerate(columns):
+            cells = [row.cells[column] for row in self.rows]
+            try:
+                values[:, place] = cells
+            except ValueError:
+                # One value such as 0,25 settles what 1,250 means in its column.
+                self.decimal_commas |= any(re.fullmatch(r"-?(0,\d+|\d+,(\d\d?|\d{4,})|\d{4,},\d+)", c) for c in cells)
+                values[:, place] = [row.number(column) for row in self.rows]
+        return np.where(np.isfinite(values), values, np.nan)
+
+    def texts(self, column: int) -> Array:
+        """With an empty text for a blank."""
+        return np.array(["" if (text := row.text(column)).lower() in _MISSING else text for row in self.rows], object)
 
     def require(self, *names: str) -> int:
         if (column := self.column(*names)) is None:
@@ -127,6 +174,8 @@ class Table:
 
     def _read_text(self) -> Iterable[list[str]]:
         text = self.path.read_text(encoding="utf-8-sig")
+        if self.path.suffix.lower() == ".arff":
+            return _read_arff(text)
         sample = text[:200_000].split("\n")[:_SAMPLE_LINES]
 
         def agreement(separator: str) -> tuple[int, bool]:
@@ -135,6 +184,8 @@ class Table:
 
         separator = max(",;\t|", key=agreement)
         self.decimal_commas = separator == ";"
+        if self._of_measures and _set_out_with_spaces(sample, separator):
+            return map(str.split, text.split("\n"))
         return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
 
     def _read_workbook(self) -> Iterable[list[str]]:
@@ -146,6 +197,48 @@ class Table:
         except CalamineError as error:
             raise InputError(f"{self.path}: not a readable workbook ({error}). Save it again.") from None
         return ([f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in row] for row in cells)
+
+
+def _is_heading(cells: list[str], below: list[str]) -> bool:
+    """It is one if it has a word over a number, or if its numbers run one way as wavelengths do."""
+    pairs = [(cell, other) for cell, other in zip(cells, below, strict=False) if cell and _NUMBER.fullmatch(other)]
+    if not pairs or not all(_NUMBER.fullmatch(cell) or cell.lower() in _BLANKS for cell, _ in pairs):
+        return True
+    top, next_ = (
+        np.array([float(c.replace(",", ".")) if _NUMBER.fullmatch(c) else np.nan for c in row])
+        for row in zip(*pairs, strict=True)
+    )
+    # Most, since numbered columns before the bands need not fit in.
+    return bool(
+        abs(np.sign(np.diff(top)).sum()) >= max(len(top) - 3, 2)
+        and not np.allclose(top, next_, rtol=0.5)
+        and (len(top) >= 8 or top.min() >= 200)
+    )
+
+
+def _set_out_with_spaces(sample: list[str], separator: str) -> bool:
+    """Runs of tabs or spaces line the columns up, where splitting at them gives every line the same width."""
+    lines = [line for line in sample[:-1] if line.strip()]
+    widths = {len(line.split()) for line in lines}
+    ragged = separator == "\t" and len({line.rstrip().count("\t") for line in lines}) > 1
+    return len(widths) == 1 and widths != {1} and (ragged or not any(separator in line for line in lines))
+
+
+def _read_arff(text: str) -> Iterator[list[str]]:
+    """The attributes' names take the place of the `@data` line, so that lines keep their numbers."""
+    names = []
+    for line in (lines := iter(text.split("\n"))):
+        if found := re.match(r"""\s*@attribute\s+(?:'([^']*)'|"([^"]*)"|(\S+))""", line, re.IGNORECASE):
+            names.append(found[1] or found[2] or found[3])
+        if line.strip().lower() == "@data":
+            break
+        yield []
+    yield names
+    for line in lines:
+        if line.lstrip().startswith("{"):
+            raise csv.Error("sparse ARFF is not supported")
+        quote, rows = "'" if "'" in line else '"', [] if line.lstrip().startswith("%") else [line]
+        yield next(csv.reader(rows, quotechar=quote, escapechar="\\", skipinitialspace=True), [])
 
 
 def parse_moments(texts: list[str]) -> list[datetime]:

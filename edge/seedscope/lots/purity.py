@@ -12,6 +12,7 @@ from seedscope.features.catalogue import block_weights, feature_rows, least_spre
 from seedscope.lots.examples import Examples, validation_note
 from seedscope.lots.folds import accuracies, confusion
 from seedscope.lots.simca import FEWEST_MEMBERS, Options, Simca, fit_simca
+from seedscope.model.card import Card
 from seedscope.model.classifier import OTHER
 from seedscope.model.saving import Graph, save_checked
 
@@ -99,14 +100,7 @@ def teach_purity(
     table = confusion(np.where(good, target, OTHER), np.where(accepted, target, OTHER)) if folds else {}
     scores = one_class_scores(table, target)
     beta = model.beta(rows[~good])[0]
-    roles = model.roles(model.training @ model.freedom)
-    acceptance = {"components": model.components, "alpha": options.alpha, "gamma": options.gamma}
-    acceptance |= {
-        "n_h": model.freedom[0],
-        "n_q": model.freedom[1],
-        "limit": model.limit,
-        "outlier_limit": model.outlier_limit,
-    }
+    acceptance = acceptance_of(model)
     members = np.flatnonzero(good)[model.kept]
     validation = {"held_out": unit, "confusion": table, **scores}
     card = seeds[good].card(
@@ -119,20 +113,12 @@ def teach_purity(
         target=target,
         acceptance=acceptance,
     )
-    member = 1 / (1 + excess(model, rows[members], guards) ** _STEEPNESS)
-    save_checked(
-        simca_graph(model, guards).model,
-        card,
-        out,
-        inputs=rows[members],
-        expected=np.column_stack([member, 1 - member]),
-    )
+    save_simca(model, card, out, rows[members], guards)
     notes = [*seeds.notes, *validation_note(unit)]
     if good.all():
         notes.append("With good seed alone, how many bad objects the model lets through is unknown.")
     if good.sum() < _ENOUGH:
         notes.append(f"{good.sum()} seeds give a loose model. {_ENOUGH} to 300 are better.")
-    counts = {role: int((roles == role).sum()) for role in ("regular", "extreme", "outlier")}
     summary: dict[str, Any] = {
         "model": str(out),
         "method": "simca",
@@ -141,8 +127,31 @@ def teach_purity(
         **validation,
         "beta": beta,
     }
-    summary |= {**acceptance, "seeds": len(rows), **counts, "removed": int((~model.kept).sum()), "notes": notes}
+    summary |= {**acceptance, "seeds": len(rows), **role_counts(model), "notes": notes}
     return Taught(model, summary, model.distances(rows[~good]))
+
+
+def acceptance_of(model: Simca) -> dict[str, float]:
+    limits = {
+        "limit": model.limit,
+        "outlier_limit": model.outlier_limit,
+        "n_h": model.freedom[0],
+        "n_q": model.freedom[1],
+    }
+    return {"components": model.components, "alpha": model.options.alpha, "gamma": model.options.gamma, **limits}
+
+
+def role_counts(model: Simca) -> dict[str, int]:
+    roles = model.roles(model.training @ model.freedom)
+    counts = {role: int((roles == role).sum()) for role in ("regular", "extreme", "outlier")}
+    return counts | {"removed": int((~model.kept).sum())}
+
+
+def save_simca(model: Simca, card: Card, out: Path, members: Array, guards: Array) -> None:
+    member = 1 / (1 + excess(model, members, guards) ** _STEEPNESS)
+    save_checked(
+        simca_graph(model, guards).model, card, out, inputs=members, expected=np.column_stack([member, 1 - member])
+    )
 
 
 def one_class_scores(table: dict[str, dict[str, int]], target: str) -> dict[str, float | None]:

@@ -34,11 +34,13 @@ class TrayResult:
     colour_card: bool
     ground: Array | None
     flags: Flag = NO_FLAGS
+    noted: dict[str, Array] = field(default_factory=dict)
+    """From a table: the columns that tell its rows apart."""
 
     @property
     def whole(self) -> Array:
         """The objects that count. Leaving out those that the edge cuts favours no class."""
-        return np.asarray(self.seed_flags & int(Flag.AT_EDGE | Flag.COPY) == 0)
+        return np.asarray(self.seed_flags & int(Flag.AT_EDGE | Flag.COPY | Flag.INCOMPLETE) == 0)
 
     def mark_as_copy(self) -> None:
         self.flags |= Flag.COPY
@@ -56,6 +58,8 @@ class Inspection:
     acceptance: dict[str, float] | None
     weight: dict[str, Any] | None = None
     crops: bool = False
+    lots: list[dict[str, Any]] = field(default_factory=list)
+    """The shares in each lot, where a table holds several."""
     skipped: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     provenance: dict[str, Any] = field(default_factory=dict)

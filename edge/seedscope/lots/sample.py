@@ -56,11 +56,11 @@ class Assessor:
             doubts = _DOUBTFUL & ~Flag.UNCERTAIN if self._target else _DOUBTFUL
             tray.suspects = tray.whole & np.any([unusual, tray.seed_flags & int(doubts) > 0, *flagged], axis=0)
 
-    def assess(self, trays: list[TrayResult]) -> Inspection:
+    def sample(self, trays: list[TrayResult]) -> Sample:
         for tray in trays:
             tray.reviewed = np.array([self._spelt(name) for name in tray.reviewed], object)
         flags = np.concatenate([tray.seed_flags[tray.whole] for tray in trays])
-        sample = Sample(
+        return Sample(
             called=np.concatenate([tray.calls.classes[tray.whole] for tray in trays]),
             reviewed=np.concatenate([tray.reviewed[tray.whole] for tray in trays]),
             trusted=flags & int(_UNTRUSTED) == 0,
@@ -68,6 +68,9 @@ class Assessor:
             grams=self._grams,
             one_class=self._target,
         )
+
+    def assess(self, trays: list[TrayResult]) -> Inspection:
+        sample, flags = self.sample(trays), np.concatenate([tray.seed_flags[tray.whole] for tray in trays])
         good = sample.classes == self._target if self._target else sample.classes != UNKNOWN
         good &= flags & int(Flag.CLUMP) == 0
         grade = None
@@ -106,8 +109,9 @@ class Assessor:
     def _validation(self) -> dict[str, dict[str, float]]:
         validation = self._model.card.validation if self._model else {}
         most = _WORTH_OF_SHARED_PHOTOS if validation.get("held_out") == "seeds" else np.inf
+        worth = validation.get("worth", {})
         return {
-            kind: {name: count * min(1, most / sum(calls.values())) for name, count in calls.items()}
+            kind: {name: n * min(1, worth.get(kind, most) / sum(calls.values())) for name, n in calls.items()}
             for kind, calls in validation.get("confusion", {}).items()
         }
 

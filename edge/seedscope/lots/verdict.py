@@ -1,7 +1,7 @@
 """Whether a sample meets its limits."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import numpy as np
@@ -69,6 +69,9 @@ class Sample:
     grams: dict[str, float] = field(default_factory=dict)
     one_class: str | None = None
     """The model's good class, if it calls all else `other`: that may then be anything that a limit names."""
+
+    def __getitem__(self, chosen: Array) -> "Sample":
+        return replace(self, called=self.called[chosen], reviewed=self.reviewed[chosen], trusted=self.trusted[chosen])
 
     @property
     def classes(self) -> Array:

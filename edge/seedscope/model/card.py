@@ -15,6 +15,7 @@ CARD_FORMAT = 1
 GERMINATION = "germination"
 SEED_MAPS = "seed-maps"
 DRY_SEED = "dry-seed"
+TABLE = "table"
 GERMINATION_CLASSES = ["not germinated", "germinated"]
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -48,6 +49,8 @@ class Training:
     """The good class of a one-class model."""
     acceptance: dict[str, float] | None = None
     grading: dict[str, object] | None = None
+    table: dict[str, Any] | None = None
+    """Of a model for tables: its `wavelengths_nm`, `bands`, `label`, `viable` class and `ellipse`."""
 
 
 @dataclass(frozen=True)
@@ -86,8 +89,10 @@ def find_model(name: Path | str) -> Path:
 
 
 class Classifier:
+    task = DRY_SEED
+
     def __init__(self, path: Path) -> None:
-        self.model = Model(path, task=DRY_SEED)
+        self.model = Model(path, task=self.task)
         self.card = self.model.card
         self.training = Training(**self.card.details)
         self.wanted = {name.removeprefix("log_") for name in self.card.features}

@@ -58,6 +58,28 @@ def chart(bands: dict[str, Band], *, time_unit: str, per_cent: bool) -> Chart:
     )
 
 
+def plot(
+    sets: Mapping[str, Array],
+    x_label: str,
+    y_label: str,
+    *,
+    dots: bool = False,
+    y_span: tuple[float, float] | None = None,
+) -> Chart:
+    """Each set of points (N x 2) as a line, or as dots."""
+    every = np.vstack(list(sets.values()))
+    (left, low), (right, high) = every.min(axis=0), every.max(axis=0)
+    low, high = y_span or (low, high)
+    x_ticks, y_ticks = _ticks(right, start=left), _ticks(high, start=low)
+    placed = {name: _placed(points, x_ticks, y_ticks) for name, points in sets.items()}
+    lines = [Line(n, dots=_dots(p)) if dots else Line(n, points_text(p)) for n, p in placed.items()]
+    return _framed(lines, x_ticks, y_ticks, x_label, y_label)
+
+
+def _dots(points: Array) -> str:
+    return "".join(f"M{x:g} {y:g}h0" for x, y in points.round().tolist())
+
+
 def histogram(values: Array, name: str) -> Chart:
     """The few most extreme values join the outer bars, so that one straw does not flatten the seeds."""
     low, high = np.percentile(values, [0.5, 99.5])
@@ -76,8 +98,7 @@ def acceptance(sets: dict[str, Array], model: Mapping[str, Any]) -> Chart:
     borders = {name.replace("_", " "): np.log1p(edge * model[name]) for name in ("limit", "outlier_limit")}
     logs = {name: np.log1p(distances) for name, distances in sets.items() if len(distances)}
     x_ticks, y_ticks = map(_ticks, np.vstack([*borders.values(), *logs.values()]).max(axis=0))
-    dots = {name: _placed(points, x_ticks, y_ticks).round().tolist() for name, points in logs.items()}
-    lines = [Line(name, dots="".join(f"M{x:g} {y:g}h0" for x, y in points)) for name, points in dots.items()]
+    lines = [Line(name, dots=_dots(_placed(points, x_ticks, y_ticks))) for name, points in logs.items()]
     lines += [Line(name, points_text(_placed(border, x_ticks, y_ticks))) for name, border in borders.items()]
     return _framed(lines, x_ticks, y_ticks, "Within the model: ln(1 + h/h₀)", "From the model: ln(1 + q/q₀)")
 

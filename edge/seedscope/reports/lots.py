@@ -20,13 +20,14 @@ from seedscope.reports.pages import render
 if TYPE_CHECKING:
     from seedscope.lots.purity import Taught
 
-FILES = ("seeds.csv", "photos.csv", "shares.csv", "run.json", "report.html")
+FILES = ("seeds.csv", "photos.csv", "shares.csv", "lots.csv", "run.json", "report.html")
 
 _FIRST = ("x_px", "y_px", "area_px", "length_px", "width_px")
 _FURTHER = (
     *("length_mm", "width_mm", "area_mm2", "diameter_mm", "perimeter_mm", "diameter_px", "perimeter_px"),
     *("aspect_ratio", "circularity", "solidity", "extent", "lab_l", "lab_a", "lab_b"),
 )
+COLUMNS = ("image", "seed", *_FIRST, "class", "probability", "flags", "reason", "suspect", "reviewed_class", *_FURTHER)
 _WHERE_MEASURED = ("factor_", "height_mm", "volume_mm3", "plumpness")
 _MOST_SHOWN = 600
 
@@ -35,19 +36,7 @@ def write_inspection(inspection: Inspection, folder: Path) -> dict[str, Any]:
     """Write every table and the report, and return the summary."""
     trays = inspection.trays
     extra = dict.fromkeys(name for tray in trays for name in tray.measures if name.startswith(_WHERE_MEASURED))
-    columns = [
-        "image",
-        "seed",
-        *_FIRST,
-        "class",
-        "probability",
-        "flags",
-        "reason",
-        "suspect",
-        "reviewed_class",
-        *_FURTHER,
-        *extra,
-    ]
+    columns = [*COLUMNS, *extra, *trays[0].noted]
     write_csv(folder / "seeds.csv", chain.from_iterable(_seed_rows(tray, columns) for tray in trays), columns=columns)
     photos = [_photo_row(tray) for tray in trays]
     skipped = [{"image": name, "reason": reason} for name, reason in inspection.skipped.items()]
@@ -55,6 +44,8 @@ def write_inspection(inspection: Inspection, folder: Path) -> dict[str, Any]:
     write_csv(folder / "photos.csv", chain(photos, unread))
     if inspection.shares:
         write_csv(folder / "shares.csv", inspection.shares)
+    if inspection.lots:
+        write_csv(folder / "lots.csv", inspection.lots)
     summary = {
         "verdict": overall(inspection.judgements),
         "limits": [{"limit": str(one.limit), "verdict": one.verdict, "why": one.why} for one in inspection.judgements],
@@ -62,6 +53,7 @@ def write_inspection(inspection: Inspection, folder: Path) -> dict[str, Any]:
         "counted": sum(row["counted"] for row in photos),
         "suspects": sum(row["suspects"] for row in photos),
         "shares": inspection.shares,
+        "lots": inspection.lots,
         "sizes": size_rows(inspection.sizes),
         "thousand_seed_weight": inspection.weight,
         "grade": inspection.grade,
@@ -126,6 +118,7 @@ def _seed_rows(tray: TrayResult, columns: list[str]) -> Iterator[dict[str, objec
         "flags": [words[flags] for flags in tray.seed_flags.tolist()],
         "suspect": tray.suspects.astype(int).tolist(),
         "reviewed_class": tray.reviewed,
+        **tray.noted,
     }
     blank = {**dict.fromkeys(columns), "image": tray.name}
     return ({**blank, **dict(zip(values, row, strict=True))} for row in zip(*values.values(), strict=True))
@@ -147,7 +140,7 @@ def _photo_row(tray: TrayResult) -> dict[str, Any]:
 
 def _gallery(trays: list[TrayResult]) -> list[tuple[TrayResult, int]]:
     """The suspects that nobody has reviewed first, and among them those that the model gives a reason for."""
-    suspects = [(tray, int(index)) for tray in trays for index in np.flatnonzero(tray.suspects)]
+    suspects = [(tray, int(index)) for tray in trays for index in np.flatnonzero(tray.suspects) if index in tray.thumbs]
     suspects.sort(
         key=lambda one: (
             bool(one[0].reviewed[one[1]]),

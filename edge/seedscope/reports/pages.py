@@ -15,9 +15,11 @@ def figure_text(value: object, digits: int = 1) -> str:
     return "-" if value is None else f"{value:.{digits}f}" if isinstance(value, float) else str(value)
 
 
-def render(template: str, path: Path, *, helpers: dict[str, object] | None = None, **values: object) -> None:
+def render(
+    template: str, path: Path, *packages: str, helpers: dict[str, object] | None = None, **values: object
+) -> None:
     """`helpers` are what imported macros may use too."""
-    environment().get_template(template, globals=helpers).stream(**values).dump(str(path), encoding="utf-8")
+    environment(*packages).get_template(template, globals=helpers).stream(**values).dump(str(path), encoding="utf-8")
 
 
 @cache

@@ -18,22 +18,16 @@ from seedscope.files.names import groups_by_pattern
 from seedscope.files.photos import find_photos
 from seedscope.files.shots import Pictures, Shot, group_shots
 from seedscope.lots.examples import Examples
-from seedscope.model.finder import shipped_mapper
-from seedscope.vision.crops import outline_crop
 from seedscope.vision.edges import xy
 from seedscope.vision.faces import face_px
 from seedscope.vision.pyramid import Pyramid
-from seedscope.vision.search import find_objects
 from seedscope.workflows.notes import some
-from seedscope.workflows.trays import Measured, Scale, find, measure_shot, typical_px
+from seedscope.workflows.trays import Measured, Scale, find, is_crop, measure_shot, typical_px
 
 EVERYTHING = (PATTERN[0], "glcm_energy")
 
 _GLANCES = 9
 _FEWEST_PX = 10
-_ALONE = 0.6
-"""A crop's seed is this share of all that is in the picture."""
-_A_TRAYFUL = 8
 _FILLS_FRAME = 0.93
 _LEFT_OUT = Flag.AT_EDGE | Flag.CLUMP
 
@@ -56,7 +50,7 @@ def label_shots(sources: list[Path], *, lone_class: str | None = None) -> list[t
             if (name := folders[0] if folders else named) is None:
                 raise InputError(
                     f"{shot.path}: no labels found. Put each class of dry seed in a subfolder, use --method simca "
-                    "for good seed alone, or add germination labels (truth.csv, Pascal VOC or YOLO)."
+                    "for good seed alone, or add labels (truth.csv, Pascal VOC, YOLO, COCO or Labelme)."
                 )
             labelled.append((name, shot))
     return labelled
@@ -77,7 +71,7 @@ def load_examples(
         raise InputError(f"--seed-px is {seed_px}. Give {_FEWEST_PX} or more.")
     shots = [shot for _, shot in labelled]
     glances = list(filter(None, map(_read, shots[:: -(-len(shots) // _GLANCES)])))
-    crops = sum(map(_is_crop, glances)) > len(glances) / 2 if crops is None else crops
+    crops = sum(map(is_crop, glances)) > len(glances) / 2 if crops is None else crops
     try:
         trays = [tray for pictures in glances if len((tray := find(pictures, scale, crop=crops)).outlines)]
     except PhotoError as error:
@@ -139,14 +133,6 @@ def _read(shot: Shot) -> Pictures | None:
         return shot.read(crop=True)
     except PhotoError:
         return None
-
-
-def _is_crop(pictures: Pictures) -> bool:
-    photo = Pyramid(pictures.image)
-    outline, share = outline_crop(photo)
-    if share < _ALONE or np.ptp(xy(outline[0]), axis=0).max() < min(photo.size) / 10:
-        return False
-    return max(photo.size) < 256 or find_objects(photo, shipped_mapper()).support < _A_TRAYFUL
 
 
 def _shrunk(pictures: Pictures, zoom: float) -> Pictures:

@@ -21,12 +21,15 @@ from seedscope.lots.summary import USUAL_CV_PCT, thousand_seed_weight
 from seedscope.lots.verdict import Limit
 from seedscope.model.classifier import Calls, Classifier, find_model
 from seedscope.model.finder import shipped_mapper
+from seedscope.model.tabular import TableClassifier
 from seedscope.reports.folder import result_folder
 from seedscope.reports.lots import FILES, write_inspection
 from seedscope.reports.pictures import seed_thumbs, whole_picture
 from seedscope.vision import quality
 from seedscope.vision.edges import xy
 from seedscope.workflows.notes import Progress, identity, notes_on, recorded
+from seedscope.workflows.spectra import Optics
+from seedscope.workflows.tables import is_tabular, score_tables
 from seedscope.workflows.trays import Scale, measure_shot, typical_px
 
 _SMALL_PX = 12
@@ -41,6 +44,7 @@ class Check:
     """A file, or the name of an example model."""
     crops: bool = False
     scale: Scale = field(default_factory=Scale)
+    optics: Optics = field(default_factory=Optics)
     limits: Path | None = None
     claims: Sequence[str] = ()
     reviewed: Path | None = None
@@ -80,7 +84,11 @@ def inspect(
     if overwrite and not check.reviewed and holds_reviews(earlier := Path(out, "seeds.csv")):
         raise InputError(f"{earlier} holds your reviews. Keep them with --reviewed, or choose another --out.")
     with result_folder(Path(out), overwrite=overwrite, replaces=FILES) as folder:
-        inspection = inspect_photos([Path(source) for source in photos], check, progress=progress, ignore=Path(out))
+        sources = [Path(source) for source in photos]
+        if is_tabular(sources):
+            inspection = _inspect_tables(sources, check)
+        else:
+            inspection = inspect_photos(sources, check, progress=progress, ignore=Path(out))
         summary = write_inspection(inspection, folder)
     return {**summary, "report": str(Path(out, "report.html")), **keep(inspection)}
 
@@ -121,13 +129,32 @@ def inspect_photos(
         assessor.classify(trays)
     inspection = add_up(trays, check, assessor, failed=[shot.name for shot in shots if shot.name in skipped])
     models = {"finder": identity(shipped_mapper().model), **({"classifier": identity(model.model)} if model else {})}
-    provenance = {
+    return replace(inspection, skipped=skipped, provenance=_provenance(sources, check, models))
+
+
+def _inspect_tables(sources: list[Path], check: Check) -> Inspection:
+    if not check.model or check.reviewed:
+        raise InputError(f"{sources[0]}: a table or a cube is scored by a --model, and takes no --reviewed. Give one.")
+    model = TableClassifier(find_model(check.model))
+    assessor = Assessor(model, check.all_limits(), check.fractions_g)
+    trays, lots, notes = score_tables(sources, model, assessor, check.optics)
+    if lots and check.all_limits():
+        raise InputError(
+            f"{sources[0]}: it holds several lots, and a verdict is on one. Give each in a file of its own."
+        )
+    inspection = add_up(trays, check, assessor, failed=[])
+    provenance = _provenance(sources, check, {"classifier": identity(model.model)})
+    notes += inspection.notes
+    return replace(inspection, crops=not trays[0].jpeg, lots=lots, notes=notes, provenance=provenance)
+
+
+def _provenance(sources: list[Path], check: Check, models: dict[str, dict[str, str]]) -> dict[str, Any]:
+    return {
         "seedscope": __version__,
         "photos": str(common_folder(sources)),
         "settings": recorded(check),
         "models": models,
     }
-    return replace(inspection, skipped=skipped, provenance=provenance)
 
 
 def add_up(trays: list[TrayResult], check: Check, assessor: Assessor, *, failed: list[str]) -> Inspection:

@@ -1,5 +1,6 @@
 """What every workflow says of its run."""
 
+import json
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
@@ -29,6 +30,4 @@ def identity(model: Model) -> dict[str, str]:
 
 def recorded(settings: Any) -> dict[str, Any]:
     """A dataclass of options, as JSON can hold it."""
-    return {
-        k: v if isinstance(v, int | float | tuple | list | dict | None) else str(v) for k, v in asdict(settings).items()
-    }
+    return dict(json.loads(json.dumps(asdict(settings), default=str)))

@@ -11,13 +11,19 @@ from seedscope.core.errors import InputError, PhotoError
 from seedscope.features.dry import Measures, measure
 from seedscope.files.shots import Pictures
 from seedscope.model.finder import shipped_mapper
-from seedscope.vision.edges import areas
+from seedscope.vision.crops import outline_crop
+from seedscope.vision.edges import areas, xy
 from seedscope.vision.faces import face_px
+from seedscope.vision.pyramid import Pyramid
+from seedscope.vision.search import find_objects
 from seedscope.vision.sheet import WIDTH_MM
 from seedscope.vision.tray import Tray, find_crop, find_tray
 from seedscope.workflows.settings import check_positive
 
 _SAME_DISC = 1.05
+_ALONE = 0.6
+"""A crop's seed is this share of all that is in the picture."""
+_A_TRAYFUL = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +68,14 @@ def find(pictures: Pictures, scale: Scale, *, crop: bool) -> Tray:
     if crop:
         return find_crop(pictures.image)
     return find_tray(pictures.image, shipped_mapper(), has_disc=scale.reference_mm is not None)
+
+
+def is_crop(pictures: Pictures) -> bool:
+    photo = Pyramid(pictures.image)
+    outline, share = outline_crop(photo)
+    if share < _ALONE or np.ptp(xy(outline[0]), axis=0).max() < min(photo.size) / 10:
+        return False
+    return max(photo.size) < 256 or find_objects(photo, shipped_mapper()).support < _A_TRAYFUL
 
 
 def typical_px(tray: Tray) -> float:

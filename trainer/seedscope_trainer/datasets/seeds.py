@@ -1,23 +1,24 @@
 """Labelled seeds, found and cut by the same code that scores them later."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from seedscope.core.arrays import Array, Patches
+from seedscope.core.arrays import Array, Patches, Points
 from seedscope.core.errors import InputError, PhotoError
 from seedscope.core.parallel import ordered_map
 from seedscope.files.names import groups_by_pattern
 from seedscope.files.photos import natural_order, read_photo
+from seedscope.model.card import GERMINATION_CLASSES
 from seedscope.model.finder import shipped_mapper
 from seedscope.vision.patches import cut_patches
 from seedscope.vision.pyramid import Pyramid
 from seedscope.vision.search import find_seeds
 from seedscope.vision.seeds import Seeds
+from seedscope_trainer.datasets.dataset import Dataset, place_ids
 from seedscope_trainer.datasets.dishes import dishes_by_sight
-from seedscope_trainer.datasets.labels import Label, Labels, read_labels
+from seedscope_trainer.datasets.labels import Label, Labels
 
 
 @dataclass(frozen=True)
@@ -28,16 +29,25 @@ class LabelledSeeds:
     photos: list[Path]
     not_found: int
     """Labels with no seed found under them. Their patches are cut where the label lies."""
+    places: Array
+
+    def dataset(self, rows: Array) -> Dataset:
+        return Dataset(
+            source=self.photos[0].parent,
+            rows=rows,
+            classes=np.array(GERMINATION_CLASSES, object)[self.germinated.astype(int)],
+            ids=place_ids(self.places, self.photos),
+            origin=np.arange(len(rows)),
+            groups=self.dishes,
+            unit="dish",
+            places=self.places,
+            order=GERMINATION_CLASSES,
+        )
 
 
-def load_seeds(
-    sources: Iterable[Path], *, target: str | None = None, group: str | None = None, group_pattern: str | None = None
-) -> LabelledSeeds:
-    labels: Labels = {}
-    for source in sources:
-        labels |= read_labels(source, target=target, group=group)
+def load_seeds(labels: Labels, *, group: str | None = None, group_pattern: str | None = None) -> LabelledSeeds:
     photos = sorted(labels, key=lambda photo: natural_order(str(photo)))
-    patches, seeds, missed = zip(*ordered_map(lambda photo: _cut(photo, labels[photo]), photos), strict=True)
+    patches, seeds, missed, places = zip(*ordered_map(lambda photo: _cut(photo, labels[photo]), photos), strict=True)
     shown = groups_by_pattern(photos, group_pattern) if group_pattern else dishes_by_sight(photos, list(seeds))
     # Stills name each dish after its photo, so such a name says nothing about which photos share one.
     dishes = [
@@ -46,11 +56,11 @@ def load_seeds(
         for label in labels[photo]
     ]
     germinated = np.array([label.germinated for photo in photos for label in labels[photo]])
-    return LabelledSeeds(np.concatenate(patches), germinated, np.array(dishes), photos, sum(missed))
+    return LabelledSeeds(np.concatenate(patches), germinated, np.array(dishes), photos, sum(missed), np.vstack(places))
 
 
-def _cut(photo: Path, labels: list[Label]) -> tuple[Patches, Seeds, int]:
-    """The patch of each label, the photo's seeds, and how many labels had none under them."""
+def _cut(photo: Path, labels: list[Label]) -> tuple[Patches, Seeds, int, Array]:
+    """The patch of each label, the photo's seeds, how many labels had none under them, and the labels' places."""
     try:
         image = Pyramid(read_photo(photo))
     except PhotoError as error:
@@ -67,12 +77,19 @@ def _cut(photo: Path, labels: list[Label]) -> tuple[Patches, Seeds, int]:
     usual = np.median(seeds.lengths[seeds.sure]) if seeds.sure.any() else None
     radii = np.array([label.radius or (usual, usual) for label in labels]) * units
     lengths, angles = np.full(len(labels), usual or np.median(radii.min(axis=1)) * 2), np.zeros(len(labels))
-    reach = np.abs((seeds.centres - centres[:, None]) / np.maximum(radii, 1)[:, None]).max(axis=2)
-    cost = np.where(reach <= 1, reach + ~seeds.sure, np.inf)
-    missed = len(labels)
-    while np.isfinite(cost).any():
-        label, seed = np.unravel_index(cost.argmin(), cost.shape)
-        centres[label], lengths[label], angles[label] = seeds.centres[seed], seeds.lengths[seed], seeds.angles[seed]
-        cost[label] = cost[:, seed] = np.inf
-        missed -= 1
-    return cut_patches(image, centres, lengths, angles), seeds[seeds.sure], missed
+    placed, under = seeds_under(centres, radii, seeds.centres, ~seeds.sure)
+    centres[placed], lengths[placed], angles[placed] = seeds.centres[under], seeds.lengths[under], seeds.angles[under]
+    places = np.array([(photo, complex(*centre), n * 1.6) for centre, n in zip(centres, lengths, strict=True)], object)
+    return cut_patches(image, centres, lengths, angles), seeds[seeds.sure], len(labels) - len(placed), places
+
+
+def seeds_under(
+    labels: Points, radii: Array, seeds: Points, penalties: Array | float = 0
+) -> tuple[list[int], list[int]]:
+    """Pair labels with the seeds within their reach, nearest first."""
+    reach = np.abs((seeds - labels[:, None]) / np.maximum(radii, 1)[:, None]).max(axis=2)
+    near, pairs = np.argwhere(reach <= 1), dict[int, int]()
+    for label, seed in near[np.argsort((reach + penalties)[reach <= 1], kind="stable")].tolist():
+        if label not in pairs and seed not in pairs.values():
+            pairs[label] = seed
+    return list(pairs), list(pairs.values())

@@ -1,7 +1,6 @@
 """Fitting and evaluating models that give each dry seed a class."""
 
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,77 +8,55 @@ import numpy as np
 
 from seedscope.core.arrays import Array
 from seedscope.core.errors import InputError, PhotoError
-from seedscope.features.catalogue import feature_rows
 from seedscope.lots.examples import Examples, validation_note
 from seedscope.lots.folds import accuracies, confusion
-from seedscope.lots.purity import add_distances, one_class_scores, preset_features
-from seedscope.lots.simca import FEWEST_MEMBERS
+from seedscope.lots.purity import add_distances, one_class_scores
 from seedscope.model.classifier import OTHER, UNKNOWN, Classifier
 from seedscope.model.saving import Graph, save_checked
-from seedscope_trainer.evaluation import validation
-from seedscope_trainer.evaluation.scores import mean_recall, overlap_with_training
+from seedscope_trainer.evaluation.scores import overlap_with_training
+from seedscope_trainer.evaluation.validation import Validation, spread
 from seedscope_trainer.export.pipelines import pipeline_graph
-from seedscope_trainer.methods.classifiers import fit_classifier
 from seedscope_trainer.methods.novelty import Strangers
+from seedscope_trainer.workflows.account import calls, for_card, summary_of
 
 
-@dataclass(frozen=True)
-class Fitted:
-    graph: Graph
-    classes: list[str]
-    rows: Array
-    probabilities: Array
-    method: str
-    called: Array
-    """Each seed's class from a model that never saw its fold; empty without folds."""
-    candidates: list[dict[str, Any]]
+def fit(
+    seeds: Examples, validation: Validation, folds: list[Array], out: Path, *, seed: int, credit: str
+) -> dict[str, Any]:
+    data = validation.data
+    seeds = replace(seeds[data.origin], classes=data.classes.astype(str))
+    graph, called = with_strangers(validation, folds)
+    summary = summary_of(validation, called, seed=seed)
+    card = seeds.card(
+        summary["method"],
+        data.class_names,
+        data.names,
+        data.rows,
+        credit=credit,
+        validation=for_card(validation, called),
+    )
+    expected = validation.pipeline.predict_proba(data.rows.astype(float))
+    save_checked(graph.model, card, out, inputs=data.rows, expected=expected)
+    return summary | {"notes": summary["notes"] + validation_note(summary["held_out"])}
 
 
-def fit(seeds: Examples, out: Path, methods: list[str], *, preset: str, credit: str = "") -> dict[str, Any]:
-    names = preset_features(preset, seeds)
-    folds, unit = seeds.folds(sorted(set(seeds.classes)), fewest=FEWEST_MEMBERS)
-    fitted = fit_seed_classes(seeds, names, methods, folds)
-    table = confusion(seeds.classes, fitted.called) if folds else {}
-    scores = {"held_out": unit, "confusion": table, **accuracies(table)}
-    card = seeds.card(fitted.method, fitted.classes, names, fitted.rows, credit=credit, validation=scores)
-    save_checked(fitted.graph.model, card, out, inputs=fitted.rows, expected=fitted.probabilities)
-    chosen = {"model": str(out), "method": fitted.method, "features": preset, "classes": fitted.classes}
-    notes = [*seeds.notes, *validation_note(unit)]
-    return {**chosen, **scores, "seeds": len(fitted.rows), "candidates": fitted.candidates, "notes": notes}
-
-
-def fit_seed_classes(seeds: Examples, names: list[str], methods: list[str], folds: list[Array]) -> Fitted:
-    """Compare the methods, and fit the best on all the seeds, with `unknown` for what is unlike every class."""
-    classes, kinds = np.unique(seeds.classes, return_inverse=True)
-    where = seeds.photos[0].parent.parent
-    if len(classes) < 2:
-        raise InputError(f"{where}: there is one class. Add a folder for another, or use --method simca.")
-    if UNKNOWN in classes or np.bincount(kinds).min() < FEWEST_MEMBERS:
-        raise InputError(
-            f"{where}: a class has under {FEWEST_MEMBERS} seeds or is called {UNKNOWN!r}. Add seeds, or rename it."
-        )
-    rows = feature_rows(seeds.measures, names)
-    held_out = [validation.held_out_probabilities(partial(fit_classifier, m), rows, kinds, folds) for m in methods]
-    tested = ~np.isnan(held_out[0][:, 0])
-    method = methods[validation.best(held_out, kinds, tested, mean_recall)]
-    called = np.where(
-        tested, classes[validation.chosen_blind(held_out, kinds, folds, mean_recall).argmax(axis=1)], ""
-    ).astype(object)
-    for fold in folds:
-        called[np.flatnonzero(fold)[Strangers(names).fit(rows[~fold], kinds[~fold]).predict(rows[fold])]] = UNKNOWN
-
-    pipeline, strangers = fit_classifier(method, rows, kinds), Strangers(names).fit(rows, kinds)
-    add = pipeline_graph(pipeline, rows)[0]
+def with_strangers(validation: Validation, folds: list[Array]) -> tuple[Graph, Array]:
+    """The winner's graph, and each seed's held-out class, both with `unknown` for what is unlike every class."""
+    data = validation.data
+    if UNKNOWN in data.class_names:
+        raise InputError(f"{data.source}: a class is called {UNKNOWN!r}, as strangers are. Rename it.")
+    called = np.where(validation.tested, calls(data, validation.probabilities), "")
+    parts = [np.zeros(len(data), bool), *folds]
+    strangers, *others = spread(lambda f: Strangers(data.names).fit(data.rows[~f], data.kinds[~f]), parts, None, "")
+    for fold, without in zip(folds, others, strict=True):
+        called[np.flatnonzero(fold)[without.predict(data.rows[fold])]] = UNKNOWN
+    add = pipeline_graph(validation.pipeline, data.rows)[0]
     ratios = [
         add("Div", add_distances(add, model)[1], limit)
         for model, limit in zip(strangers.models_, strangers.limits_, strict=True)
     ]
     add.output("novelty", add("Min", *ratios))
-    candidates = [
-        {"method": name, **accuracies(confusion(kinds, one.argmax(axis=1)) if folds else {})}
-        for name, one in zip(methods, held_out, strict=True)
-    ]
-    return Fitted(add, classes.tolist(), rows, pipeline.predict_proba(rows.astype(float)), method, called, candidates)
+    return add, called
 
 
 def evaluate(model: Classifier, seeds: Examples) -> dict[str, Any]:

@@ -12,12 +12,16 @@ from seedscope.features.catalogue import grade_set
 from seedscope.lots.examples import Examples
 from seedscope.lots.folds import accuracies, confusion, split
 from seedscope.lots.grading import grade_sample
+from seedscope.lots.simca import FEWEST_MEMBERS
 from seedscope.model.classifier import UNKNOWN, Classifier
 from seedscope.model.saving import Graph, save_checked
+from seedscope_trainer.datasets.dry import as_dataset
 from seedscope_trainer.evaluation.scores import overlap_with_training
+from seedscope_trainer.evaluation.validation import validate
+from seedscope_trainer.methods.candidates import for_dry_seed
 from seedscope_trainer.methods.mahalanobis import SampleDiscriminant
 from seedscope_trainer.methods.selection import select_forward
-from seedscope_trainer.workflows.classes import fit_seed_classes, known_classes, model_rows
+from seedscope_trainer.workflows.classes import known_classes, model_rows, with_strangers
 
 DEFECTIVE = "defective"
 """The subfolder of a grade that holds its defective samples."""
@@ -40,7 +44,9 @@ def fit(seeds: Examples, out: Path, *, credit: str = "") -> dict[str, Any]:
             f"{seeds.photos[0].parent.parent}: a grade lies in one group alone. Add samples, or change --group-pattern."
         )
     names = grade_set(seeds.measures)
-    single = fit_seed_classes(seeds, names, ["lda"], [fold[members] for fold in folds])
+    (single := as_dataset(seeds, names)).check(fewest=FEWEST_MEMBERS)
+    each = validate(single, for_dry_seed("lda", "grade"), seed_folds := [fold[members] for fold in folds])
+    graph, called = with_strangers(each, seed_folds)
     medians = np.array([np.median(single.rows[members == sample], axis=0) for sample in range(len(sources))], float)
 
     screens = min(defective.sum(), (~defective).sum()) >= _FEWEST_SAMPLES
@@ -51,34 +57,36 @@ def fit(seeds: Examples, out: Path, *, credit: str = "") -> dict[str, Any]:
         if screens:
             screened[fold] = _selected(medians[~fold], defective[~fold]).predict(medians[fold])
     grader = _selected(medians, grades)
-    _add_distances(single.graph, "grade_distances", grader)
+    _add_distances(graph, "grade_distances", grader)
     if screens:
-        _add_distances(single.graph, "defect_distances", _selected(medians, defective))
+        _add_distances(graph, "defect_distances", _selected(medians, defective))
 
-    known = single.called != UNKNOWN
-    agreeing = np.bincount(members, single.called == seeds.classes) / np.maximum(np.bincount(members, known), 1)
+    known = called != UNKNOWN
+    agreeing = np.bincount(members, called == seeds.classes) / np.maximum(np.bincount(members, known), 1)
     chosen = [names[column] for column in grader.columns or []]
     grading = {
         "features": chosen,
         "screens": bool(screens),
-        "purest": {grade: float(agreeing[grades == grade].min()) for grade in single.classes},
+        "purest": {grade: float(agreeing[grades == grade].min()) for grade in single.class_names},
         "farthest": float(_FARTHEST * max(gaps.max(), np.sqrt(chdtri(len(chosen), 0.01)))),
     }
     scores = {
         **accuracies(confusion(grades, graded)),
         "defect_accuracy": float((screened == defective).mean()) if screens else None,
     }
-    validation = {"held_out": "groups", "confusion": confusion(seeds.classes, single.called), "samples": scores}
+    validation = {"held_out": "groups", "confusion": confusion(seeds.classes, called), "samples": scores}
     card = seeds.card(
-        "grade", single.classes, names, single.rows, credit=credit, validation=validation, grading=grading
+        "grade", single.class_names, names, single.rows, credit=credit, validation=validation, grading=grading
     )
-    save_checked(single.graph.model, card, out, inputs=single.rows, expected=single.probabilities)
+    save_checked(
+        graph.model, card, out, inputs=single.rows, expected=each.pipeline.predict_proba(single.rows.astype(float))
+    )
     notes = [*seeds.notes, f"The grade rests on: {', '.join(chosen)}."]
     if not screens:
         notes.append(
             f"There is no screen for defects: that takes {_FEWEST_SAMPLES} samples in `{DEFECTIVE}` subfolders."
         )
-    counts = {"samples": len(grades), "seeds": len(members), "classes": single.classes, "selected": chosen}
+    counts = {"samples": len(grades), "seeds": len(members), "classes": single.class_names, "selected": chosen}
     return {"model": str(out), "method": "grade", "features": "selected", **scores, **counts, "notes": notes}
 
 

@@ -1,0 +1,52 @@
+"""Adding nodes from within an skl2onnx converter."""
+
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto
+from skl2onnx.common.data_types import guess_numpy_type, guess_proto_type
+
+from seedscope.core.arrays import Array
+
+
+class Builder:
+    """Adds nodes for one estimator. Operands are tensor names or constants."""
+
+    def __init__(self, scope: Any, operator: Any, container: Any) -> None:
+        self._scope, self._operator, self._container = scope, operator, container
+        self.model, self.rows = operator.raw_operator, operator.inputs[0].full_name
+
+    def __call__(self, kind: str, *operands: str | Array, outputs: int = 1, **attributes: Any) -> str:
+        """Add a node, and return the name of its last output."""
+        names = [self._scope.get_unique_variable_name(kind) for _ in range(outputs)]
+        inputs = [operand if isinstance(operand, str) else self._constant(operand) for operand in operands]
+        self._container.add_node(kind, inputs, names, op_version=self._container.target_opset, **attributes)
+        return str(names[-1])
+
+    def finish(self, probabilities: str) -> None:
+        label = self("Gather", self.model.classes_, self("ArgMax", probabilities, axis=1, keepdims=0))
+        for tensor, output in zip((label, probabilities), self._operator.outputs, strict=True):
+            self._container.add_node("Identity", [tensor], [output.full_name])
+
+    def give(self, rows: str) -> None:
+        """End a transformer."""
+        self._container.add_node("Identity", [rows], [self._operator.outputs[0].full_name])
+
+    def sum(self, rows: str) -> str:
+        return self("ReduceSum", rows, np.array([1]))
+
+    def rbf(self, rows: str, known: Array, gamma: float) -> str:
+        """The kernel as a matrix product. Centre both first, or it loses its digits."""
+        own = self("Mul", self("ReduceSumSquare", rows, axes=[1]), np.array([gamma]))
+        return self("Exp", self("Sub", self("Gemm", rows, 2 * gamma * known.T, -gamma * (known**2).sum(axis=1)), own))
+
+    def _constant(self, values: Array) -> str:
+        name, floats = self._scope.get_unique_variable_name("constant"), self._operator.inputs[0].type
+        if values.dtype.kind == "f":
+            kind, flat = guess_proto_type(floats), values.astype(guess_numpy_type(floats)).ravel()
+        elif values.dtype.kind in "iub":
+            kind, flat = TensorProto.INT64, values.astype(np.int64).ravel()
+        else:
+            kind, flat = TensorProto.STRING, np.array([str(value).encode() for value in values.ravel()], object)
+        self._container.add_initializer(name, kind, list(values.shape), flat)
+        return str(name)

@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 import timeit
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -39,9 +40,20 @@ def fits(folder):
         line = [Path(sys.executable).with_name("seedscope-trainer"), "fit", DATA / name, "--out", folder / "m.onnx"]
         began = time.monotonic()
         result = json.loads(subprocess.run([*line, "--json", "--overwrite"], capture_output=True, check=True).stdout)
-        figures = [result["accuracy"], result["balanced_accuracy"], (result["random_folds"] or {}).get("accuracy", np.nan)]
+        figures = [
+            result["accuracy"],
+            result["balanced_accuracy"],
+            (result["random_folds"] or {}).get("accuracy", np.nan),
+        ]
         chosen = " ".join(result[part] for part in ("method", "settings", "features"))
-        print(name, *(f"{value:.3f}" for value in figures), f"{time.monotonic() - began:.0f}", chosen, sep=" | ", flush=True)
+        print(
+            name,
+            *(f"{value:.3f}" for value in figures),
+            f"{time.monotonic() - began:.0f}",
+            chosen,
+            sep=" | ",
+            flush=True,
+        )
 
 
 def lots(name, viable, method, rounds=20):
@@ -60,7 +72,8 @@ def lots(name, viable, method, rounds=20):
             lot = np.append(rng.choice(calls[good], count), rng.choice(calls[~good], 192 - count))
             rows.append(lot_row("", lot, count / 1.92, rates))
     errors, covered = lot_errors(rows), np.mean([row["low_pct"] <= row["known_pct"] <= row["high_pct"] for row in rows])
-    print(f"| {name}, {method} | {np.mean(right):.2f} | {errors['rmse_counted']:.1f} | {errors['rmse_corrected']:.1f} | {covered:.0%} |")
+    rmse = f"{errors['rmse_counted']:.1f} | {errors['rmse_corrected']:.1f}"
+    print(f"| {name}, {method} | {np.mean(right):.2f} | {rmse} | {covered:.0%} |")
 
 
 def graphs():
@@ -69,9 +82,14 @@ def graphs():
     for seeds, features in [(4000, 21), (2000, 300)]:
         rows, kinds = rng.normal(size=(seeds, features)).astype(np.float32), rng.integers(0, 3, seeds)
         shared = {"k-NN": KNeighborsClassifier(7), "kernel PCA": KernelPCA(5, kernel="rbf")}
-        for name, (theirs, ours) in {**{n: (m, m) for n, m in shared.items()}, "RBF SVM": (SVC(), SVM(C=1, reach=1))}.items():
+        for name, (theirs, ours) in {
+            **{n: (m, m) for n, m in shared.items()},
+            "RBF SVM": (SVC(), SVM(C=1, reach=1)),
+        }.items():
             options = {} if name == "kernel PCA" else {"zipmap": False}
-            cases.append((name, rows, ours.fit(rows, kinds), options, milliseconds(theirs.fit(rows, kinds), rows, options)))
+            cases.append(
+                (name, rows, ours.fit(rows, kinds), options, milliseconds(theirs.fit(rows, kinds), rows, options))
+            )
     register_converters()
     for name, rows, model, options, theirs in cases:
         ours = milliseconds(model, rows.astype(float), options)
@@ -84,10 +102,14 @@ def milliseconds(model, rows, options):
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", FutureWarning)
     graphs()
     if DATA.is_dir():
         print("| Stand-in | Accuracy | RMSE counted | RMSE corrected | Intervals that hold |")
-        for case in [("tables/Raisin_Dataset.xlsx", "Besni", "lda"), *(("spectra/nir_seed.csv", "High_quality", m) for m in ("knn", "lda"))]:
+        for case in [
+            ("tables/Raisin_Dataset.xlsx", "Besni", "lda"),
+            *(("spectra/nir_seed.csv", "High_quality", m) for m in ("knn", "lda")),
+        ]:
             lots(*case)
         with tempfile.TemporaryDirectory() as scratch:
             fits(Path(scratch))

@@ -17,10 +17,11 @@ def rebuild(crops: Path, folder: Path) -> None:
     recipes = {
         "soybean-purity": (Data([crops / "soybean"], target="intact"), "simca", SOYBEAN),
         "soybean-classes": (Data([crops / "soybean"]), "svm", SOYBEAN),
-        "wheat-classes": (Data([crops / "wheat"], group_pattern="(.*)_"), "lda", WHEAT),
+        "wheat-classes": (Data([crops / "wheat"], group_pattern="(.*)_"), "svm", WHEAT),
     }
     for name, (data, method, credit) in recipes.items():
         result = fit(data, folder / f"{name}.onnx", method=method, credit=credit, overwrite=True)
+        Path(result["report"]).unlink()
         print(f"{name}: balanced accuracy {result['balanced_accuracy']:.3f}, holding out {result['held_out']}")
 
 

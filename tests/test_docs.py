@@ -3,13 +3,17 @@
 import re
 import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from conftest import plain_lot, plain_trial, write_photos
 from seedscope.model.runtime import SHIPPED
+from seedscope.reports.folder import write_csv
 from seedscope.rig.description import read_description
+from spectral_data import EASY, write_scan, write_table
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
@@ -35,6 +39,23 @@ def test_the_lot_pages(command, tmp_path, monkeypatch):
     assert names["summary"]["seeds"] == 30
     Path("limits.toml").write_text(blocks("lots.md", "toml")[0])
     assert "stone + straw" in command("seedscope", "inspect", "trays", "--limits", "limits.toml", "--out", "limited")
+
+
+def test_the_trainer_pages(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    few = replace(EASY, bands=16)
+    for seed, name in enumerate(["seeds.csv", "new-seeds.csv"]):
+        write_table(Path(name), few, lots={"": (12, 12)}, seed=seed)
+    for seed, name in enumerate(["lots.csv", "new-lots.csv"]):
+        write_table(Path(name), few, lots=dict.fromkeys("ABC", (8, 16)), names=(0, 1), label="viable", seed=seed)
+    write_table(Path("dry.csv"), few, lots={"": (4, 4)}, label=None, well=lambda row, _: f"A{row + 1}")
+    write_csv(Path("outcome.csv"), [{"well": f"A{row + 1}", "germinated": row // 4} for row in range(8)])
+    for kind, name in enumerate("ab"):
+        write_scan(Path(f"scans/{name}/scan.hdr"), np.full(12, kind), spectra=few, seed=kind)
+    for line in "".join(blocks("training.md", "sh") + blocks("spectra.md", "sh")).splitlines():
+        assert command(*shlex.split(line, comments=True))
+    exec(blocks("training.md", "python")[0], names := {})
+    assert names["summary"]["seeds"] == 24 and names["scores"].mean() > 0.7
 
 
 def test_the_instrument_pages(command, tmp_path, monkeypatch):

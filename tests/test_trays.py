@@ -14,6 +14,7 @@ from seedscope.features.shape import shape_features
 from seedscope.files.shots import Pictures
 from seedscope.reports.sheet import MARGIN_MM, PX_PER_MM, draw_sheet
 from seedscope.simulation.tray import add_disc
+from seedscope.simulation.trial import Trial
 from seedscope.vision.colourcard import CARD_RGB
 from seedscope.workflows.examples import EVERYTHING
 from seedscope.workflows.trays import Scale, measure_shot
@@ -85,6 +86,13 @@ def test_a_coin_gives_the_scale_and_neither_it_nor_a_label_is_a_seed(aspect):
     assert len(found.tray.outlines) == len(look(photo).tray.outlines) == 40
     assert found.mm_per_px == pytest.approx(0.2, rel=0.01)
     assert look(lot.photo()[200:], reference_mm=23).mm_per_px is None
+
+
+def test_a_dish_is_no_coin_so_the_seeds_in_it_are_counted():
+    trial = Trial(seed=8, size=(700, 520), seeds_per_dish=30)
+    tray = look(trial.photo(0)).tray
+    assert "disc" not in [kind for kind, _ in tray.aside]
+    assert (tray.flags == 0).sum() == pytest.approx(30, abs=2)
 
 
 def hand_held(lot):

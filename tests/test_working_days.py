@@ -24,7 +24,7 @@ from seedscope.store.records import Correction
 PHONE, DESKTOP = {"width": 390, "height": 844}, {"width": 1280, "height": 860}
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")

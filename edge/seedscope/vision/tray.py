@@ -27,6 +27,9 @@ _GLANCE_PX = 640
 _SURE = 0.7
 _ODD = 2.2
 """An object is odd if its area or slenderness differs from the median's by this factor."""
+_FEWEST_IN_DISH = 5
+_SHARE_IN_DISH = 0.12
+"""Something round that holds so many of the seeds is a dish, and no coin."""
 _CLUMP_AREA = 1.55
 _NECKED = 0.93
 """Two seeds in one outline fill less than this share of its hull."""
@@ -86,11 +89,14 @@ def find_tray(image: Image, mapper: Mapper, *, has_disc: bool = False) -> Tray:
     x, y = np.clip(xy(centroids(rough)).round().astype(int), 0, np.array(view.labels.shape[::-1]) - 1).T
     colours = cv2.blur(view.picture, (7, 7))[y, x].astype(float)
     kept, discs = np.arange(len(outlines)) < len(found.contours), []
-    unclaimed = np.ones(len(outlines), bool)
+    unclaimed, sure = np.ones(len(outlines), bool), view.in_photo(view.seeds.centres[view.seeds.sure])
     candidates = np.flatnonzero(find_discs(outlines, colours, stated=has_disc)) if len(outlines) else np.zeros(0, int)
     for disc in candidates[np.argsort(-areas(outlines[candidates]))]:
-        if unclaimed[disc]:
-            unclaimed &= ~inside(cv2.convexHull(xy(outlines[disc]).astype(np.float32))[:, 0], centres)
+        rim = cv2.convexHull(xy(outlines[disc]).astype(np.float32))[:, 0]
+        if inside(rim, sure).sum() >= max(_FEWEST_IN_DISH, _SHARE_IN_DISH * len(sure)):
+            unclaimed[disc] = False
+        elif unclaimed[disc]:
+            unclaimed &= ~inside(rim, centres)
             discs.append(disc)
     aside += [("disc", xy(outlines[disc])) for disc in discs]
     aside += [("label", view.in_photo(label)) for label in found.labels]

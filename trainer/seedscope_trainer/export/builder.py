@@ -36,9 +36,15 @@ class Builder:
         return self("ReduceSum", rows, np.array([1]))
 
     def rbf(self, rows: str, known: Array, gamma: float) -> str:
-        """The kernel as a matrix product. Centre both first, or it loses its digits."""
-        own = self("Mul", self("ReduceSumSquare", rows, axes=[1]), np.array([gamma]))
-        return self("Exp", self("Sub", self("Gemm", rows, 2 * gamma * known.T, -gamma * (known**2).sum(axis=1)), own))
+        """The kernel as one matrix product. Centre both first, or it loses its digits.
+
+        Only the exponential is in single precision: it takes most of the time, and nothing in it cancels.
+        """
+        terms = self("Concat", rows, self("ReduceSumSquare", rows, axes=[1]), axis=1)
+        terms = self("Pad", terms, np.array([0, 0, 0, 1]), np.array(1.0))
+        factors = gamma * np.vstack([2 * known.T, -np.ones(len(known)), -(known**2).sum(axis=1)])
+        kernel = self("Exp", self("Cast", self("MatMul", terms, factors), to=TensorProto.FLOAT))
+        return self("Cast", kernel, to=guess_proto_type(self._operator.inputs[0].type))
 
     def _constant(self, values: Array) -> str:
         name, floats = self._scope.get_unique_variable_name("constant"), self._operator.inputs[0].type

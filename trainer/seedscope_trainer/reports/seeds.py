@@ -14,6 +14,7 @@ from seedscope.vision.pyramid import Pyramid
 from seedscope_trainer.datasets.dataset import Dataset
 
 _SIDE_PX = 160
+_BORDER_PX = 16
 _SPAN = 0.7
 _POINTS = 160
 
@@ -46,9 +47,9 @@ def _pictures(data: Dataset, chosen: Array) -> dict[int, bytes]:
         by_photo[photo].append((place, centre.real, centre.imag, length * _SPAN))
     for photo, seeds in by_photo.items():
         places, x, y, lengths = np.array(seeds).T
-        patches = cut_patches(
-            Pyramid(read_photo(photo, min_side_px=1)), np.column_stack([x, y]), lengths, x * 0, side_px=_SIDE_PX
-        )
+        # Without a plain border, a tight crop's edge would be drawn out into streaks.
+        framed = np.pad(read_photo(photo, min_side_px=1), [(_BORDER_PX,), (_BORDER_PX,), (0,)])
+        patches = cut_patches(Pyramid(framed), np.column_stack([x, y]) + _BORDER_PX, lengths, x * 0, side_px=_SIDE_PX)
         pictures |= dict(zip(places.astype(int).tolist(), map(jpeg, patches), strict=True))
     return pictures
 

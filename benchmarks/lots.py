@@ -23,15 +23,20 @@ from seedscope.workflows.inspect import inspect
 from seedscope.workflows.trays import Scale, measure_shot
 from seedscope_trainer.datasets.sources import Data
 from seedscope_trainer.workflows.jobs import fit
+from seedscope_trainer.workflows.problems import Recipe
 
 TRAYS = ("sorghum", "beans", "soybean-backlit", "watermelon-backlit", "coffee-dark", "maize-heaps")
 BY_PHOTO = "(.*)_"
 CROPS = {
     "soybean, one class": ("soybean", {"target": "intact"}, {"method": "simca"}),
-    "soybean, one class, the paper's preset": ("soybean", {"target": "intact"}, {"method": "simca", "preset": "paper"}),
+    "soybean, one class, the paper's preset": (
+        "soybean",
+        {"target": "intact"},
+        {"method": "simca", "recipe": Recipe(preset="paper")},
+    ),
     "soybean, three classes": ("soybean", {}, {}),
     "rice": ("rice", {}, {}),
-    "wheat": ("wheat", {}, {}),
+    "wheat": ("wheat", {"group_pattern": "(.*)"}, {}),
     "wheat, by photo": ("wheat", {"group_pattern": BY_PHOTO}, {}),
 }
 

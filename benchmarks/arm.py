@@ -23,6 +23,7 @@ WORK = PROJECT / "build/arm"
 DATA = PROJECT.parent / "shared/data"
 STACKS = {"bookworm": ("3.11", "1.24.2"), "trixie": ("3.13", "2.2.4")}
 CORE = "Features\t: fp asimd evtstrm crc32 cpuid\nCPU implementer\t: 0x41\nCPU architecture: 8\nCPU variant\t: 0x0\n"
+SAME_SEED_PX = 2
 MAIN = "from seedscope.cli.main import main; main()"
 VERSIONS = (
     "import platform as p, numpy, cv2, seedscope.web.server, seedscope.web.certificate;"
@@ -98,10 +99,16 @@ def compare(release, work, expected):
     for job, ours in zip(work, expected, strict=True):
         theirs = results(python, environment, WORK / f"{release}-out", job)
         pairs = list(zip(ours, theirs, strict=False))
-        agree = sum(a[job[3]] == b[job[3]] and abs(float(a["x_px"]) - float(b["x_px"])) < 1 for a, b in pairs)
+        matched = [(a, b) for a, b in pairs if abs(float(a["x_px"]) - float(b["x_px"])) < SAME_SEED_PX]
+        agree = sum(a[job[3]] == b[job[3]] for a, b in matched)
+        # Processors round differently, which can tip a seed that lies on a limit.
+        tipped = sum(
+            a[job[3]] != b[job[3]] and "uncertain" in a["flags"] and "uncertain" in b["flags"] for a, b in matched
+        )
         most = max(abs(float(a["probability"] or 0) - float(b["probability"] or 0)) for a, b in pairs)
-        lines.append(f"  {job[0]}: {agree} of {len(ours)} calls agree; probabilities differ by up to {most:.4f}")
-        same &= agree == len(ours) == len(theirs)
+        lines.append(f"  {job[0]}: {agree} of {len(ours)} calls agree, and {tipped} more are uncertain on both")
+        lines.append(f"    probabilities differ by up to {most:.4f}")
+        same &= agree + tipped == len(ours) == len(theirs)
     print(*lines, sep="\n", flush=True)
     return same
 

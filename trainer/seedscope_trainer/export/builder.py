@@ -8,6 +8,8 @@ from skl2onnx.common.data_types import guess_numpy_type, guess_proto_type
 
 from seedscope.core.arrays import Array
 
+_TRIAL_ROWS = 500
+
 
 class Builder:
     """Adds nodes for one estimator. Operands are tensor names or constants."""
@@ -35,16 +37,22 @@ class Builder:
     def sum(self, rows: str) -> str:
         return self("ReduceSum", rows, np.array([1]))
 
-    def rbf(self, rows: str, known: Array, gamma: float) -> str:
-        """The kernel as one matrix product. Centre both first, or it loses its digits.
+    def rbf(self, rows: str, known: Array, gamma: float, weights: Array, *, slack: float = 0) -> str:
+        """The kernel times `weights`, as matrix products. Centre `rows` and `known` first, or it loses its digits.
 
-        Only the exponential is in single precision: it takes most of the time, and nothing in it cancels.
+        The exponential is in single precision, since nothing in it cancels. So are the products, which is three times
+        as quick, if that moves the known rows' results by less than `slack`.
         """
+        own, squares = guess_proto_type(self._operator.inputs[0].type), (known**2).sum(axis=1)
+        factors = gamma * np.vstack([2 * known.T, -np.ones(len(known)), -squares])
+        trial = np.column_stack([known, squares, np.ones(len(known))])[:: len(known) // _TRIAL_ROWS + 1]
+        coarse, fine = (np.exp(trial.astype(t) @ factors.astype(t)) @ weights.astype(t) for t in (np.float32, float))
+        kind = TensorProto.FLOAT if np.abs(coarse - fine).max() < slack else own
         terms = self("Concat", rows, self("ReduceSumSquare", rows, axes=[1]), axis=1)
         terms = self("Pad", terms, np.array([0, 0, 0, 1]), np.array(1.0))
-        factors = gamma * np.vstack([2 * known.T, -np.ones(len(known)), -(known**2).sum(axis=1)])
-        kernel = self("Exp", self("Cast", self("MatMul", terms, factors), to=TensorProto.FLOAT))
-        return self("Cast", kernel, to=guess_proto_type(self._operator.inputs[0].type))
+        powers = self("MatMul", self("Cast", terms, to=kind), self("Cast", factors, to=kind))
+        kernel = self("Cast", self("Exp", self("Cast", powers, to=TensorProto.FLOAT)), to=kind)
+        return self("Cast", self("MatMul", kernel, self("Cast", weights, to=kind)), to=own)
 
     def _constant(self, values: Array) -> str:
         name, floats = self._scope.get_unique_variable_name("constant"), self._operator.inputs[0].type

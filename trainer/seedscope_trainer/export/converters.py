@@ -16,6 +16,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.neighbors import KNeighborsClassifier
 
 from seedscope.core.errors import ModelError
+from seedscope.model.saving import TOLERANCE
 from seedscope_trainer.export.builder import Builder
 from seedscope_trainer.methods.discriminants import FARTHEST, LDA, SVM, Discriminants
 from seedscope_trainer.methods.projections import SPA
@@ -56,11 +57,13 @@ def _knn(add: Builder) -> None:
 
 def _svm(add: Builder) -> None:
     model, rows = add.model, add("Sub", add.rows, add.model.mean_)
+    weights = model.weights_ * model.steepness
     if model.kernel == "linear":
-        kernel = add("MatMul", rows, model.gamma_ * model.vectors_.T)
+        sums = add("MatMul", rows, model.gamma_ * model.vectors_.T @ weights)
     else:
-        kernel = add.rbf(rows, model.vectors_, model.gamma_)
-    scores = add("Gemm", kernel, model.weights_ * model.steepness, model.intercept_ * model.steepness)
+        # A probability moves by a quarter of its log odds at most, which leaves room for rows that were not tried.
+        sums = add.rbf(rows, model.vectors_, model.gamma_, weights, slack=TOLERANCE / 2)
+    scores = add("Add", sums, model.intercept_ * model.steepness)
     odds = add("Exp", add("Clip", scores, np.array(-FARTHEST), np.array(FARTHEST)))
     against = add("Gemm", add("Concat", add("Reciprocal", odds), odds, axis=1), np.vstack(model.sides_), np.ones(1))
     chances = add("Reciprocal", against)
@@ -79,8 +82,8 @@ def _kernel_pca(add: Builder) -> None:
     )
     # Centring the kernel is linear, so it goes into the axes.
     offsets = (model._centerer.K_fit_all_ - model._centerer.K_fit_rows_) @ axes
-    kernel = add.rbf(add("Sub", add.rows, middle), model.X_fit_ - middle, model.gamma_)
-    add.give(add("Gemm", kernel, axes - axes.mean(axis=0), offsets))
+    sums = add.rbf(add("Sub", add.rows, middle), model.X_fit_ - middle, model.gamma_, axes - axes.mean(axis=0))
+    add.give(add("Add", sums, offsets))
 
 
 def _discriminants(add: Builder) -> None:

@@ -43,6 +43,8 @@ class Builder:
         The exponential is in single precision, since nothing in it cancels. So are the products, which is three times
         as quick, if that moves the known rows' results by less than `slack`.
         """
+        # Sorted by class, the terms would add up to large sums of one sign before they cancel.
+        known, weights = known[order := np.random.default_rng(0).permutation(len(known))], weights[order]
         own, squares = guess_proto_type(self._operator.inputs[0].type), (known**2).sum(axis=1)
         factors = gamma * np.vstack([2 * known.T, -np.ones(len(known)), -squares])
         trial = np.column_stack([known, squares, np.ones(len(known))])[:: len(known) // _TRIAL_ROWS + 1]

@@ -30,9 +30,10 @@ def test_nothing_answers_before_sign_in(guarded):
     ]
     assert len(routes) > 50
     for method, path in routes:
-        if not path.startswith(("/sign-in", "/static/")):
+        if not path.startswith(("/sign-in", "/static/", "/api/1/pair")):
             response = guarded.client.request(method, path, headers={"x-request-token": "t"}, follow_redirects=False)
-            assert response.status_code == (303 if method == "get" else 401), path
+            assert response.status_code == (303 if method == "get" and "/api/" not in path else 401), path
+    assert "Make a new one" in guarded.refusal("/api/1/pair", secret="A", name="anyone")
     for password in ("", "admin", "seedscope"):
         guarded.refusal("/sign-in", password=password)
     assert "not the code" in guarded.refusal("/sign-in/password", code="-", password=PASSWORD)

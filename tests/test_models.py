@@ -88,7 +88,7 @@ def date_forward(model):
     [
         (alter_weights, "no longer gives the answers"),
         (date_forward, "newer Seedscope"),
-        (lambda model: model.metadata_props.pop(), "no Seedscope card"),
+        (lambda model: model.ClearField("metadata_props"), "no Seedscope card"),
         (lambda model: model.graph.node.pop(3), "damaged"),
     ],
 )

@@ -26,6 +26,7 @@ def serve(
     simulate: SimulateOption = False,
     port: Annotated[int, Option(min=0, max=65535)] = 8080,
     host: Annotated[str, Option(help="Any but a loopback address brings HTTPS and a password.")] = "127.0.0.1",
+    https: Annotated[bool, Option("--https", help="HTTPS and a password on a loopback address too.")] = False,
     name: Annotated[list[str] | None, Option(help="A further host name to answer to. Repeatable.")] = None,
     data_dir: DataDirOption = None,
     rig: RigOption = None,
@@ -40,7 +41,7 @@ def serve(
     try:
         store = open_store(data_folder(data_dir, simulated=simulate))
         with open_instrument(store, rig_file=rig, speed=speed if simulate else None, camera=camera) as instrument:
-            serve(instrument, host=host, port=port, names=name or [], say=partial(print, flush=True))
+            serve(instrument, host=host, port=port, names=name or [], https=https, say=partial(print, flush=True))
     except SeedscopeError as error:
         print(f"Error: {error}", file=sys.stderr)
         # This status tells systemd that starting again would not help.
@@ -91,7 +92,7 @@ def password(simulate: SimulateOption = False, data_dir: DataDirOption = None) -
     root = open_store(data_folder(data_dir, simulated=simulate), existing=True).root
     print(f"Set the password on the sign-in page with the one-time code {Access(root).code()}")
     if (root / "tls.pem").exists():
-        print(f"The certificate's SHA-256 is {fingerprint(root / 'tls.pem')}")
+        print(f"The certificate's SHA-256 is {fingerprint(root / 'tls.pem').hex(':').upper()}")
 
 
 def _leave_tidily() -> None:

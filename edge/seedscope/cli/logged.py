@@ -93,9 +93,19 @@ def install(
 ) -> None:
     """Check a model and offer it for new tests."""
     from seedscope.station.models import Shelf
+    from seedscope.station.opening import what_fits
 
-    model = Shelf(open_store(data_dir)).install(file, _act(), name=name)
+    store = open_store(data_dir)
+    model = Shelf(store).install(file, _act(), name=name, fits=what_fits(store))
     print(json.dumps(asdict(model)) if as_json else f"Installed {model.name} ({model.task}, {model.sha256[:12]}).")
+
+
+@models.command()
+def rollback(name: Annotated[str, Argument(help="An installed model.")], data_dir: DataDirOption = None) -> None:
+    """Go back to a model's version before."""
+    from seedscope.station.models import Shelf
+
+    print(Shelf(open_store(data_dir)).roll_back(name, _act()))
 
 
 @models.command("list")

@@ -46,6 +46,11 @@ class Card:
         return json.dumps(asdict(self))
 
 
+def model_key(name: str) -> str:
+    """A model's name, or the species that it is named after, however it was typed."""
+    return " ".join(name.casefold().split())
+
+
 def pack(array: Array) -> dict[str, Any]:
     return {"type": array.dtype.str, "shape": array.shape, "data": base64.b64encode(array.tobytes()).decode()}
 

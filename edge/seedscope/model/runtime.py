@@ -31,16 +31,20 @@ def open_session(content: bytes) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"], enable_fallback=False)
 
 
+def read_model(path: Path, *, limit: int = MAX_BYTES) -> bytes:
+    try:
+        if path.stat().st_size > limit:
+            raise ModelError(f"{path}: over the limit of {limit // 10**6} MB. Fit a smaller model.")
+        return path.read_bytes()
+    except OSError as error:
+        raise ModelError(f"{path}: {error.strerror}. Check the path of the model.") from None
+
+
 class Model:
     """A checked model for a task, or for any. Its graph has one input, and an output named `probabilities`."""
 
     def __init__(self, path: Path, *, task: str | None) -> None:
-        try:
-            if path.stat().st_size > MAX_BYTES:
-                raise ModelError(f"{path}: over the limit of {MAX_BYTES // 10**6} MB. Fit a smaller model.")
-            content = path.read_bytes()
-        except OSError as error:
-            raise ModelError(f"{path}: {error.strerror}. Check the path of the model.") from None
+        content = read_model(path)
         self.path = path
         self.sha256 = hashlib.sha256(content).hexdigest()
         try:

@@ -1,7 +1,6 @@
 """Building and writing a model file, with its card and proof that it scores like its source."""
 
 import hashlib
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,10 @@ from onnx import TensorProto, helper, numpy_helper
 
 from seedscope.core.arrays import Array
 from seedscope.core.errors import ModelError
+from seedscope.core.saving import save
 from seedscope.model.card import CARD_KEY, Card, pack
 from seedscope.model.runtime import open_session
+from seedscope.model.seal import sealed
 
 OPSET = 17
 IR_VERSION = 8
@@ -88,7 +89,4 @@ def save_checked(model: onnx.ModelProto, card: Card, path: Path, *, inputs: Arra
     rows = np.argsort(np.abs(exported - 0.5).reshape(len(inputs), -1).mean(axis=1))[:_CHECK_ROWS]
     card = replace(card, check_input=pack(inputs[rows]), check_output=pack(exported[rows]))
     helper.set_model_props(model, {CARD_KEY: card.to_json()})
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        onnx.save(model, whole := Path(folder, "model.onnx"))
-        whole.replace(path)
+    save(path, sealed(model.SerializeToString()))

@@ -17,6 +17,8 @@ from seedscope import __version__
 from seedscope.core.errors import InputError
 from seedscope.core.saving import save
 from seedscope.files.photos import MAX_BYTES
+from seedscope.model.card import model_key
+from seedscope.model.vetting import vet
 from seedscope.station.exports import write_results
 from seedscope.station.models import Shelf
 from seedscope.station.plans import Plan
@@ -134,7 +136,9 @@ def _restore_model(store: Store, archive: zipfile.ZipFile, model: dict[str, Any]
     new = not store.log.select(Installed, "sha256 = ?", model["sha256"])
     with TemporaryDirectory() as folder:
         (path := Path(folder, "model.onnx")).write_bytes(_read(archive, f"models/{model['sha256']}.onnx"))
-        offer = new and model["listed"] and model["name"] not in (other.name for other in shelf.offered())
+        offer = new and model["listed"] and model_key(model["name"]) not in (model_key(m.name) for m in shelf.offered())
+        if new and not offer:
+            vet(path)
         (shelf.install if offer else shelf.keep)(path, act, name=model["name"])
     return new
 

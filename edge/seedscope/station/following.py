@@ -10,6 +10,7 @@ import numpy as np
 from seedscope.core.errors import InputError, PhotoError
 from seedscope.files.photos import Photo, read_photo
 from seedscope.files.series import Series
+from seedscope.germination.results import DishResult
 from seedscope.model.finder import shipped_mapper
 from seedscope.station.models import Shelf
 from seedscope.station.plans import Plan
@@ -34,10 +35,13 @@ class _Seen(NamedTuple):
 
 
 class Following:
-    """It starts from the first photo, and takes what earlier photos showed from the log where it can."""
+    """It starts from the first photo, and takes what earlier photos showed from the log where it can.
 
-    def __init__(self, store: Store, run: Run, series: str) -> None:
-        self._store, self._run, self._series = store, run, series
+    A `trial` of another model neither reads nor writes what the log holds of them.
+    """
+
+    def __init__(self, store: Store, run: Run, series: str, *, trial: bool = False) -> None:
+        self._store, self._run, self._series, self._trial = store, run, series, trial
         self._plan = plan = Plan.of(run)
         self._scorer = Shelf(store).scorer(plan.model or "")
         self._watch = Watch(Settings(seed_px=plan.seed_px, region=plan.region), self._scorer)
@@ -53,7 +57,7 @@ class Following:
         behind, rested = len(self._done) < len(numbers), time.monotonic() > self._rest_until
         # Results that cover fewer photos than the old ones never replace them.
         if behind and not (rested and len(self._done) > (self._saved or len(numbers))):
-            self._look(numbers[len(self._done)])
+            self.look(numbers[len(self._done)])
         elif rested or hurry or run.state != State.RUNNING:
             began = time.monotonic()
             shipped_mapper().model.release_memory()
@@ -63,7 +67,7 @@ class Following:
             return False
         return True
 
-    def _look(self, number: int) -> None:
+    def look(self, number: int) -> None:
         store, run, sight = self._store, self._run, self._watch.sighter()
 
         def path() -> Path:
@@ -71,27 +75,31 @@ class Following:
             return store.archive.paths(run, store.log.one(Frame, "run = ? AND number = ?", run.id, number))["photo"]
 
         again = cache(lambda: sight(path()))
-        sighting = load_sighting(
-            store.log,
-            run,
-            number,
-            photo=cache(lambda: Pyramid(read_photo(path()))),
-            outlines=lambda c: again().outlines(c),
+        sighting = (
+            None
+            if self._trial
+            else load_sighting(
+                store.log,
+                run,
+                number,
+                photo=cache(lambda: Pyramid(read_photo(path()))),
+                outlines=lambda c: again().outlines(c),
+            )
         )
         try:
             if sighting is None:
-                save_sighting(store.log, run, number, sighting := again())
+                sighting = again()
+                if not self._trial:
+                    save_sighting(store.log, run, number, sighting)
         except PhotoError as error:
             self._done.append(_Seen(number, problem=str(error)))
             return
         flags = self._watch.add(len(self._done), sighting)
         self._done.append(_Seen(number, int(flags), int(sighting.seeds.sure.sum())))
 
-    def _save(self, numbers: list[int]) -> None:
+    def dishes(self) -> list[DishResult]:
         log, plan, run = self._store.log, self._plan, self._run
         frames = log.select(Frame, "run = ? AND series = ? AND NOT withdrawn ORDER BY number", run.id, self._series)
-        if not self.fits(run, [frame.number for frame in frames]):
-            return
         scale = frames[0].mm_per_px if frames else None
         if frames and plan.radicle_mm and not (scale or plan.dish_mm):
             raise InputError("Its first photo has no scale to measure radicles by. Score it again without a length.")
@@ -99,7 +107,13 @@ class Following:
         folder = self._store.archive.folder(run)
         photos = [Photo(folder / frame.files["photo"], frame.files["photo"]) for frame in frames]
         caller = SeriesScorer(settings, self._scorer, sheet={}, alone=False, progress=lambda: None)
-        dishes = [dish for dish in caller.call(Series(self._series, photos, None, None, ""), self._watch) if dish.count]
+        return [dish for dish in caller.call(Series(self._series, photos, None, None, ""), self._watch) if dish.count]
+
+    def _save(self, numbers: list[int]) -> None:
+        log, run = self._store.log, self._run
+        if not self.fits(run, frame_numbers(self._store, run.id, self._series)):
+            return
+        dishes = self.dishes()
         with log.writing():
             now = self._store.run(run.id)
             if not self.fits(now, frame_numbers(self._store, run.id, self._series)):

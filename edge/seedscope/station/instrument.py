@@ -4,13 +4,14 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from threading import Event, RLock, Thread
 
-from seedscope.core.errors import SeedscopeError
+from seedscope.core.errors import ModelError, SeedscopeError
 from seedscope.rig.imager import Imager
 from seedscope.rig.parts import Rig
 from seedscope.station.alarms import Alarms
-from seedscope.station.models import Shelf
+from seedscope.station.models import Fits, Shelf
 from seedscope.station.photographer import Photographer
 from seedscope.station.plans import Plan
 from seedscope.station.runs import unfinished
@@ -21,7 +22,7 @@ from seedscope.station.timekeeper import Timekeeper
 from seedscope.station.timelapse import Timelapse
 from seedscope.station.watchdog import notify
 from seedscope.store.home import CALIBRATION_FILE, Store
-from seedscope.store.records import Act, Kind, Run, State
+from seedscope.store.records import Act, Installed, Kind, Run, State
 
 _STALLED_S = {"photos": 120, "scoring": 600}
 _FAILURES_BEFORE_RESTART = 10
@@ -51,6 +52,18 @@ class Instrument:
 
     def act(self, who: str, token: str | None = None) -> Act:
         return Act(who, self.time.now(), token)
+
+    def install(self, path: Path, act: Act, *, name: str | None = None) -> Installed:
+        """The Models page shows why the latest was refused, since nobody watches a push."""
+        fits = Fits(self.rig.description.lights, bool(self.imager.calibration.field_mm))
+        try:
+            model = self.shelf.install(path, act, name=name, fits=fits)
+        except ModelError as error:
+            why = str(error).replace(f"{path.parent}/", "")
+            self.store.log.set("refused model", {"why": why, "who": act.who, "at": act.at})
+            raise
+        self.store.log.set("refused model", None)
+        return model
 
     def wake(self) -> None:
         for event in self._wakes.values():

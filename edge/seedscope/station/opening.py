@@ -7,12 +7,14 @@ from pathlib import Path
 
 from seedscope.core.errors import InputError, RigError
 from seedscope.core.saving import locked
+from seedscope.rig.calibration import load_calibration
 from seedscope.rig.description import read_description
 from seedscope.rig.parts import Rig
 from seedscope.rig.pi import pi_rig, rig_without_camera
 from seedscope.station.instrument import Instrument
+from seedscope.station.models import Fits
 from seedscope.station.timekeeper import latest_moment
-from seedscope.store.home import RIG_FILE, Store
+from seedscope.store.home import CALIBRATION_FILE, RIG_FILE, Store
 
 _SIMULATED_POWER_CUT_S = 3600
 
@@ -43,6 +45,14 @@ def open_instrument(
         if simulated is None:
             store.log.set("simulated", rig.simulated)
         yield Instrument(store, rig)
+
+
+def what_fits(store: Store) -> Fits | None:
+    """By the data folder's own files. None if it describes no rig."""
+    if not (store.root / RIG_FILE).exists():
+        return None
+    calibration = load_calibration(store.root / CALIBRATION_FILE)
+    return Fits(read_description(store.root / RIG_FILE).lights, bool(calibration.field_mm))
 
 
 def _simulated(store: Store, rig_file: Path | None, speed: float) -> Rig:

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -47,21 +48,22 @@ def _audit_sample(results: Tally) -> list[tuple[DishTally, SeedTally]]:
     return found[: max(_FEWEST_AUDITED, round(_AUDIT_SHARE * len(found)))]
 
 
+def audited(results: Tally) -> list[tuple[DishTally, SeedTally]]:
+    """Doubtful seeds get reviewed early. Counting those out of turn would make the model look worse than it is."""
+    return list(takewhile(lambda pair: pair[1].call.checked_to is not None, _audit_sample(results)))
+
+
 def audit(results: Tally) -> Audit:
-    sample, reviewed, wrong, mistimed = _audit_sample(results), 0, 0, 0
+    sample, wrong, mistimed = audited(results), 0, 0
     for dish, seed in sample:
         call, model = seed.call, seed.seed.first
-        # Doubtful seeds get reviewed early. Counting those out of turn would make the model look worse than it is.
-        if call.checked_to is None:
-            break
-        reviewed += 1
-        if not call.counted or (model is not None and model <= call.checked_to) != (call.first is not None):
+        if not call.counted or (model is not None and model <= (call.checked_to or 0)) != (call.first is not None):
             wrong += 1
         elif model is not None and call.first is not None and call.timed:
             numbers = [frame.number for frame in dish.frames]
             said, last_not, first = np.searchsorted(numbers, [model, call.last_not or 0, call.first])
             mistimed += not last_not <= said <= first + 1
-    return Audit(len(sample), reviewed, wrong, mistimed)
+    return Audit(len(_audit_sample(results)), len(sample), wrong, mistimed)
 
 
 def queue(results: Tally, *, everything: bool = False) -> list[SeedTally]:

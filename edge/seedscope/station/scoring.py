@@ -3,12 +3,14 @@
 import json
 import logging
 import time
+from collections.abc import Iterator
 
 from seedscope.core.errors import NotFoundError, SeedscopeError
 from seedscope.station.alarms import Alarms
 from seedscope.station.following import Following, frame_numbers
 from seedscope.station.headlines import headline
 from seedscope.station.lots import score_tray
+from seedscope.station.preview import Preview
 from seedscope.station.runs import provenance, score_again
 from seedscope.station.timekeeper import Timekeeper
 from seedscope.store.home import Store
@@ -24,6 +26,15 @@ class Worker:
         self._store, self._time, self._alarms = store, time, alarms
         self._followings: dict[tuple[int, str], Following] = {}
         self._failed: dict[int, float] = {}
+        self._trial: tuple[Preview, Iterator[None]] | None = None
+
+    @property
+    def preview(self) -> Preview | None:
+        return self._trial[0] if self._trial else None
+
+    def try_out(self, preview: Preview) -> None:
+        """In place of any other."""
+        self._trial = preview, preview.steps()
 
     def step(self, *, hurry: bool = False) -> bool:
         """Do the most urgent piece of work. False if there is none."""
@@ -38,11 +49,20 @@ class Worker:
             key=lambda job: (job[0].kind not in DRY_KINDS, job[0].state == State.FINISHED, job[0].kind != Kind.BENCH),
         )
         jobs += [(run, None) for run in runs.values() if run.headline is None]
-        return any(self._guarded(run, series, hurry) for run, series in jobs)
+        return any(self._guarded(run, series, hurry) for run, series in jobs) or self._try()
 
     def drain(self) -> None:
         while self.step(hurry=True):
             pass
+
+    def _try(self) -> bool:
+        if not (trial := self._trial):
+            return False
+        try:
+            return next(trial[1], False) is None
+        except SeedscopeError as error:
+            trial[0].problem = str(error)
+            return False
 
     def _guarded(self, run: Run, series: str | None, hurry: bool) -> bool:
         """One run's fault must not stop the others."""

@@ -59,6 +59,7 @@ class Starter:
         self, kind: Kind, sample: Sample, plan: Plan, act: Act, *, model: str, sown_at: float, retest_of: int | None
     ) -> Run:
         store, imager = self.photographer.store, self.photographer.imager
+        shelf = Shelf(store)
         first_h = (act.at - sown_at) / 3600
         if not -0.1 < first_h < plan.duration_h:
             raise InputError("The sowing lies in the future, or longer ago than the test lasts. Check its date.")
@@ -70,7 +71,7 @@ class Starter:
                 raise InputError("A radicle length needs the scale. Calibrate it, or leave the length empty.")
             changes |= {
                 "lights": [self.light_for(plan.regime)],
-                "model": Shelf(store).pin(model, GERMINATION, act).sha256,
+                "model": shelf.pin(model or shelf.for_species(sample.species), GERMINATION, act).sha256,
             }
         plan = plan.model_copy(update=changes)
         with store.log.writing(act):

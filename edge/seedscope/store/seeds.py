@@ -11,7 +11,7 @@ from seedscope.germination.tracking import pair
 from seedscope.store.log import Log
 from seedscope.store.records import Correction, Seed
 
-_REACH = 0.75
+REACH = 0.75
 """In seed diameters: how far from a person's tap, or from another model's centre, the same seed may be found."""
 
 
@@ -30,7 +30,7 @@ def merge_seeds(
         centres, anchors = centres_in(frame), np.array([(seed.x_px, seed.y_px) for seed in known])
         shown = np.isfinite(centres[:, 0])
         offered = np.flatnonzero(free & shown)
-        partners = dict(zip(*pair(anchors, centres[offered], _REACH * diameter_px), strict=True))
+        partners = dict(zip(*pair(anchors, centres[offered], REACH * diameter_px), strict=True))
         for index, seed in enumerate(known):
             if index in partners:
                 free[match := offered[partners[index]]] = False

@@ -31,5 +31,6 @@ def certificate(root: Path, names: list[str]) -> Path:
     return path
 
 
-def fingerprint(path: Path) -> str:
-    return x509.load_pem_x509_certificate(path.read_bytes()).fingerprint(hashes.SHA256()).hex(":").upper()
+def fingerprint(path: Path) -> bytes:
+    """Its SHA-256."""
+    return x509.load_pem_x509_certificate(path.read_bytes()).fingerprint(hashes.SHA256())

@@ -1,4 +1,4 @@
-"""The instrument itself: self-test, clock, live view, calibration, models and backups."""
+"""The instrument itself: self-test, clock, live view, calibration and backups."""
 
 from dataclasses import asdict
 from typing import Annotated
@@ -17,7 +17,7 @@ from seedscope.station.plans import MAX_DISHES, Regime, Text
 from seedscope.station.runs import under_the_camera
 from seedscope.station.timekeeper import PHONE
 from seedscope.web.new import Positive, Seeds
-from seedscope.web.visit import PAGES, Visiting, uploaded
+from seedscope.web.visit import PAGES, Visiting
 
 router = APIRouter(prefix="/device")
 
@@ -93,23 +93,6 @@ def calibrate_scale(
 ) -> Response:
     calibrating.scale(visit.instrument, disc_mm=disc_mm, field_mm=field_mm)
     return visit.done("The scale is set.")
-
-
-@router.get("/models")
-def models(visit: Visiting) -> Response:
-    return visit.page("models.html", models=visit.instrument.shelf.offered())
-
-
-@router.post("/models")
-def install_model(visit: Visiting, model: UploadFile) -> Response:
-    with uploaded(model) as path, visit.instrument.vision:
-        return visit.done(f"Installed {visit.instrument.shelf.install(path, visit.act()).name}.")
-
-
-@router.post("/models/withdraw")
-def withdraw_model(visit: Visiting, name: Annotated[Text, Form()]) -> Response:
-    visit.instrument.shelf.withdraw(name)
-    return visit.done(f"{name} is no longer offered. Tests that used it keep it.")
 
 
 @router.post("/restore")

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from seedscope.core.errors import InputError
 from seedscope.germination.corrections import RATINGS
 from seedscope.germination.indices import dish_indices
+from seedscope.model.card import GERMINATION, model_key
 from seedscope.reports.germination import curve_charts
 from seedscope.reports.pictures import jpeg
 from seedscope.station.counts import type_count
@@ -45,7 +46,11 @@ class CountForm(BaseModel):
 def progress(visit: Visiting, number: Number) -> Response:
     if visit.store.run(number).kind in DRY_KINDS:
         return lots.lot_page(visit, number)
-    return visit.page("test.html", **_results(visit, number))
+    run, shelf = visit.store.run(number), visit.instrument.shelf
+    used, species = Plan.of(run).model, visit.store.sample(run).species
+    names = [model_key(shelf.record(used).name), model_key(species)] if used else []
+    later = (m for m in shelf.offered(GERMINATION) if m.listed and model_key(m.name) in names and m.sha256 != used)
+    return visit.page("test.html", other_model=next(later, None), **_results(visit, number))
 
 
 @router.get("/report")

@@ -10,16 +10,18 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from seedscope.model.runtime import MAX_BYTES as MODEL_BYTES
+from seedscope.model.vetting import MAX_BYTES as MODEL_BYTES
 from seedscope.web.access import Access
+from seedscope.web.pairing import Pairings
 
 SESSION_COOKIE = "__Host-seedscope"
 TOKEN_HEADER = "x-request-token"
 """No other site's page can send this header without our leave, which is never given."""
 
 _FORM_BYTES = 1_000_000
-_UPLOAD_BYTES = {"/upload": 60_000_000, "/device/models": MODEL_BYTES, "/device/restore": 64_000_000_000}
-_OPEN = ("/static/", "/sign-in")
+_UPLOAD_BYTES = {"/upload": 60_000_000, "/models": MODEL_BYTES, "/device/restore": 64_000_000_000}
+_OPEN = ("/static/", "/sign-in", "/api/")
+"""To those with no session. The API asks for a token instead."""
 _HEADERS = {
     "content-security-policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'; "
     "form-action 'self'",
@@ -37,6 +39,7 @@ class Guard:
     """Besides plain addresses. A request for any other name has come through a stranger's DNS."""
     access: Access | None
     """None on loopback."""
+    pairings: Pairings
     free_bytes: Callable[[], int]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -60,6 +63,9 @@ class Guard:
             and not self.access.admits(request.cookies.get(SESSION_COOKIE, ""))
         ):
             return RedirectResponse("/sign-in", 303) if reading else _error("You are signed out. Reload the page.", 401)
+        needs_token = path.startswith("/api/") and path != "/api/1/pair"
+        if needs_token and not self.pairings.holder(request.headers.get("authorization", "")):
+            return _error("The token is wrong or was revoked. Pair this workstation again.", 401)
         if reading:
             return None
         origin = request.headers.get("origin", own := f"{request.scope['scheme']}://{host}")

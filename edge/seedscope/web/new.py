@@ -67,7 +67,7 @@ class GerminationForm(SampleForm, LengthForm):
     dawn: str = Field(default="06:00", pattern=r"^([01]\d|2[0-3]):[0-5]\d$")
     temperature: Text = ""
     substrate: Text = ""
-    model: Text = GERMINATION
+    model: Text = ""
     radicle_mm: Positive | None = None
     retest_of: int | None = Field(default=None, ge=1, lt=2**31)
 

@@ -25,13 +25,15 @@ _MALLOC = {-8: 1, -3: 4_000_000, -1: 16_000_000}
 """glibc's M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD. Left alone, it keeps each thread's largest photo."""
 
 
-def serve(instrument: Instrument, *, host: str, port: int, names: list[str], say: Callable[[str], None]) -> None:
+def serve(
+    instrument: Instrument, *, host: str, port: int, names: list[str], https: bool, say: Callable[[str], None]
+) -> None:
     """Returns when the process is told to stop, with every output off."""
     listener, root = _listen(host, port), instrument.store.root
     address, port = listener.getsockname()[:2]
     _settle_in(instrument)
-    access = tls = None
-    if ip_address(address).is_loopback:
+    access, tls, sha256 = None, None, b""
+    if ip_address(address).is_loopback and not https:
         say(f"Seedscope is at http://{'localhost' if ':' in address else address}:{port}")
     else:
         from seedscope.web.certificate import certificate, fingerprint
@@ -39,11 +41,12 @@ def serve(instrument: Instrument, *, host: str, port: int, names: list[str], say
         machine = socket.gethostname().lower()
         names = [*names, f"{machine.partition('.')[0]}.local", machine, host]
         access, tls = Access(root), certificate(root, [*names[:-1], "localhost"])
-        say(f"Seedscope is at https://{names[0]}:{port}\nIts certificate's SHA-256 is {fingerprint(tls)}")
+        sha256 = fingerprint(tls)
+        say(f"Seedscope is at https://{names[0]}:{port}\nIts certificate's SHA-256 is {sha256.hex(':').upper()}")
         if not access.has_password:
             say(f"Set its password there with the one-time code {access.code()}")
     config = uvicorn.Config(
-        make_app(instrument, access=access, names=[name.lower() for name in names]),
+        make_app(instrument, access=access, names=[name.lower() for name in names], certificate=sha256),
         ssl_certfile=tls,
         log_level="warning",
         lifespan="off",

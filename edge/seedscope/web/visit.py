@@ -56,6 +56,8 @@ class Visit:
     def pulse(self) -> str:
         """Changes whenever a page might."""
         changes = self.store.log.value("SELECT total(revision) || '.' || count(*) || '.' || count(headline) FROM runs")
+        if preview := self.instrument.worker.preview:
+            changes += f".{preview.looked + preview.done + bool(preview.problem)}"
         return f"{changes}.{len(self.instrument.warnings())}.{self.instrument.time.now() // 60:.0f}"
 
     def done(self, say: str = "", *, go: str | None = None) -> JSONResponse:

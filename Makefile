@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench soak arm models
+.PHONY: test-slow demo test lint bench soak arm models
 
 demo: .venv/installed
 	$(BIN)/seedscope demo
 
 test: .venv/installed
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m 'not slow'
+
+test-slow: .venv/installed
+	$(BIN)/pytest -q -m slow
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -22,6 +25,7 @@ bench: .venv/installed
 	$(BIN)/python benchmarks/real.py
 	$(BIN)/python benchmarks/lots.py
 	$(BIN)/python benchmarks/trainer.py
+	$(BIN)/python benchmarks/corrections.py
 
 soak: .venv/installed
 	$(BIN)/python benchmarks/pages.py

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import ssl
 import subprocess
 import sys
 import time
@@ -27,7 +28,11 @@ def served(data, *options, **popen):
     with subprocess.Popen(list(map(str, line)), stdout=subprocess.PIPE, text=True, **popen) as process:
         try:
             scheme, port = re.search(r"(https?)://.*:(\d+)", process.stdout.readline()).groups()
-            with httpx2.Client(base_url=f"{scheme}://127.0.0.1:{port}", timeout=120, trust_env=False) as client:
+            trust = ssl.create_default_context(cafile=data / "tls.pem" if scheme == "https" else None)
+            trust.check_hostname = False
+            with httpx2.Client(
+                base_url=f"{scheme}://127.0.0.1:{port}", timeout=120, trust_env=False, verify=trust
+            ) as client:
                 yield process, client
         finally:
             process.kill()

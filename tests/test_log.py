@@ -133,7 +133,7 @@ def test_deleting_takes_the_sample_id_and_a_finished_test(bench, tmp_path):
     assert (bench.store.log.value("SELECT count(*) FROM observations"), bench.start()) == (0, 2)
 
 
-@pytest.mark.parametrize("timing", [["--interval", "24h"], [], ["--stills"]])
+@pytest.mark.parametrize("timing", [["--interval", "24h"], [], pytest.param(["--stills"], marks=pytest.mark.slow)])
 def test_a_logged_folder_has_the_same_results_on_the_pages(tmp_path, command, timing):
     for name, seed in [("a", 1), ("b", 2)]:
         write_photos(

@@ -16,8 +16,14 @@ CHANGED = {"millet-timelapse": (0.94, 1, 0.02), "wheat-phone": (0.62, 0.87, 0.16
 
 
 @pytest.mark.usefixtures("data")
-@pytest.mark.parametrize("change", CHANGES)
-@pytest.mark.parametrize("name", TARGETS)
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        pytest.param(name, change, marks=[pytest.mark.slow] * (row > 0 and row % len(TARGETS) != column))
+        for column, name in enumerate(TARGETS)
+        for row, change in enumerate(CHANGES)
+    ],
+)
 def test_accuracy(name, change):
     scores, (accuracy, found, extra) = score(name, CHANGES[change]), TARGETS[name]
     if change != "as taken":
@@ -35,6 +41,7 @@ def test_monochrome_on_a_dark_substrate(name, accuracy, found):
     assert (scores["balanced_accuracy"] >= accuracy, scores["found"] >= found, scores["extra"]) == (True, True, 0)
 
 
+@pytest.mark.slow
 def test_seeds_that_only_their_colour_sets_apart_give_no_unflagged_count_in_monochrome(data, tmp_path):
     photos = changed_copy(data / "dishes/wheat-phone", tmp_path / "grey", **MONOCHROME)
     for dish in score_photos([photos], Settings(stills=True)).dishes:

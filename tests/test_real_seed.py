@@ -21,7 +21,12 @@ def test_heaps():
 
 
 @pytest.mark.parametrize(
-    ("title", "target"), [("soybean, one class", 0.96), ("soybean, three classes", 0.94), ("rice", 0.998)]
+    ("title", "target"),
+    [
+        ("soybean, one class", 0.96),
+        ("soybean, three classes", 0.94),
+        pytest.param("rice", 0.998, marks=pytest.mark.slow),
+    ],
 )
 def test_crops(title, target):
     assert score_crops(title)["balanced_accuracy"] >= target

@@ -31,6 +31,13 @@ def test_the_unit(check):
     assert (result.returncode, result.stderr) == (0, ""), result.stdout
 
 
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
+def test_the_sync_timer():
+    line = ["systemd-analyze", "verify", "--recursive-errors=no", *FOLDER.glob("seedscope-sync.*")]
+    result = subprocess.run(line, capture_output=True, text=True)
+    assert (len(line), result.returncode, result.stderr) == (5, 0, "")
+
+
 def test_the_example_rig_file_is_valid_with_every_line_in_use(tmp_path):
     assert read_description(FOLDER / "rig.toml").pins == [17]
     (whole := tmp_path / "rig.toml").write_text(re.sub(r"# (?=\[|\w+ =)", "", (FOLDER / "rig.toml").read_text()))

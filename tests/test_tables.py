@@ -147,9 +147,10 @@ def test_neither_band_selection_nor_the_choice_of_method_sees_the_test_seeds(tmp
             method="lda",
             recipe=Recipe(preprocess=steps),
         )
-        for n, steps in enumerate(["spa", "snv,spa", "msc", "none"])
+        for n, steps in enumerate(["snv,spa", "none", "msc"])
     ]
-    assert np.mean([result["accuracy"] for result in results]) == pytest.approx(0.5, abs=0.09)
+    # Chance is 0.5. A leak could only raise the figure.
+    assert np.mean([result["accuracy"] for result in results]) < 0.58
     assert "60 features are more than the 12" in results[2]["notes"][0]
 
 

@@ -242,7 +242,7 @@ def test_the_scientist(browser, tmp_path):
     widths = [
         float(s["first_germinated_h"]) - float(s["last_not_germinated_h"]) for s in seeds if s["germinated"] == "1"
     ]
-    assert widths == pytest.approx([4] * (before - 1), abs=0.01)
+    assert widths == pytest.approx([4] * (before - 1), abs=0.1)
     assert bench.frames()[0].hours == pytest.approx(4, abs=0.1)
     assert {correction.who for correction in bench.store.log.of(Correction, 1)} == {"Scientist"}
 

@@ -17,6 +17,13 @@ if TYPE_CHECKING:
     from seedscope_trainer.datasets.sources import Data
 
 
+def require_libraries() -> None:
+    if not all(map(find_spec, ("sklearn", "skl2onnx", "yaml", "httpx2"))):
+        raise SeedscopeError(
+            "The trainer's libraries are missing. In Seedscope's folder, run: pip install '.[trainer]'"
+        )
+
+
 def _data(
     data: Annotated[list[Path], Argument(help="Tables, cubes, a folder per class, labelled photos, or good seed.")],
     label: Annotated[str | None, Option(metavar="COL", help="A table's column of classes.")] = None,
@@ -38,10 +45,7 @@ def _data(
     sheet_mm: options.SheetMmOption = None,
     height_mm: options.HeightOption = None,
 ) -> "Data":
-    if not all(map(find_spec, ("sklearn", "skl2onnx", "yaml"))):
-        raise SeedscopeError(
-            "The trainer's libraries are missing. In Seedscope's folder, run: pip install '.[trainer]'"
-        )
+    require_libraries()
     from seedscope.workflows.spectra import Optics
     from seedscope.workflows.trays import Scale
     from seedscope_trainer.datasets.sources import Data

@@ -10,12 +10,13 @@ from typer import Argument, Option
 from seedscope.cli import options
 from seedscope.cli.options import JsonOption, OverwriteOption
 from seedscope.cli.output import make_app, print_scores, print_table, run
+from seedscope_trainer.cli import fleet
 from seedscope_trainer.cli.data import show_progress, takes_data
 
 if TYPE_CHECKING:
     from seedscope_trainer.datasets.sources import Data
 
-app = make_app("Fit and evaluate models for Seedscope.")
+app = make_app("Fit and evaluate models for Seedscope, and push them to instruments.")
 
 _METHODS = "lda, svm, linear-svm, knn, pca-fda, kpca-fda"
 FeaturesOption = Annotated[
@@ -189,6 +190,10 @@ def join(
         lambda: print(f"Wrote {out}: {result['viable']} of {result['seeds']} seeds are viable."),
         as_json=as_json,
     )
+
+
+for command in fleet.COMMANDS:
+    app.command()(command)
 
 
 def _print(result: dict[str, Any], in_words: Callable[[], None], *, as_json: bool) -> None:

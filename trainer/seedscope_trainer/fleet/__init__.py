@@ -1,0 +1,1 @@
+"""The instruments that a workstation is paired with, and what it keeps of them."""

@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/seedscope demo
 
 test: .venv/installed
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m 'not slow'
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder -m 'not slow'
 
 test-slow: .venv/installed
 	$(BIN)/pytest -q -m slow

@@ -88,7 +88,7 @@ def errors(model, folder, *, seeds):
 
 
 def simulated(folder):
-    store, dishes, new = Store(folder / "data"), [], range(100, 105)
+    store, dishes, new = Store(folder / "data"), [], range(10, 22)
     print(f"Simulated, shipped model: {errors(SHIPPED_SCORER, folder, seeds=new):.1%} wrong", flush=True)
     for seed in range(4):
         review(store, run := log_dish(store, misjudged(seed), folder / f"dish{seed}"), misjudged(seed))

@@ -21,9 +21,9 @@ from seedscope.workflows.settings import Settings
 from serving import send, served, small_rig, submit, wait_for
 
 
-def run(folder, kills):
+def run(folder, kills, speed=1e6):
     rng, data = random.Random(1), folder / "data"
-    options = ["--rig", small_rig(folder), "--speed", 1e6]
+    options = ["--rig", small_rig(folder), "--speed", speed]
     with served(data, *options) as (_, client):
         submit(client, "/new/time-lapse", sample="S", dishes=1, seeds=12, interval="20m", days=200, light="flashes")
         wait_for(lambda: "of 12" in client.get("/tests/1").text)

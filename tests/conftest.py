@@ -32,6 +32,12 @@ PLAIN = replace(
 """A species that is easy to score, for tests of everything but the models."""
 
 
+def pytest_collection_modifyitems(items):
+    """The longest files start first, so that no core ends up working alone."""
+    longest = ("unattended", "working_days", "real_photos", "real_seed", "log", "fleet", "tables", "studies")
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in longest)
+
+
 def plain_trial(**changes):
     options = {"seed": 1, "size": (560, 560), "seeds_per_dish": 12, "diameter_px": 24, "growth": 0.04}
     return Trial(species=PLAIN, **{"substrate": (0.3, 0.25, 0.2), **options, **changes})

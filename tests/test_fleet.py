@@ -73,7 +73,7 @@ def test_corrections_halve_the_errors_on_new_dishes(loop, tmp_path):
     model = in_use(data)
     assert model.name == SPECIES, last_line(home)
     before, after = (
-        errors(one, tmp_path, seeds=(10, 11)) for one in (SHIPPED_SCORER, Store(data).model_path(model.sha256))
+        errors(one, tmp_path, seeds=range(10, 16)) for one in (SHIPPED_SCORER, Store(data).model_path(model.sha256))
     )
     assert before > 0.1 and after <= before / 2
     assert re.search(r"bench: installed .* 2 unseen dishes", (home.root / "sync.log").read_text())
@@ -103,8 +103,9 @@ def test_a_test_keeps_its_model_and_shows_what_the_new_one_would_change(loop, tm
     after = bench.tally(6).dishes[0].seeds
     assert listed and listed == {seed.label for seed, was in zip(after, before, strict=True) if seed.seed.first != was}
     assert "See what it would change" not in bench.page("/tests/6")
-    for species, name in [(SPECIES.upper(), SPECIES), ("another", "germination")]:
-        run = bench.start("bench", species=species)
+    usual = [("another", "flashes", "germination"), (SPECIES, "dark", "germination")]
+    for species, light, name in [(SPECIES.upper(), "flashes", SPECIES), *usual]:
+        run = bench.start("bench", species=species, light=light)
         assert bench.instrument.shelf.record(bench.tally(run).plan.model).name == name
 
 

@@ -54,6 +54,7 @@ def test_one_tray_on_three_days_is_one_history_and_other_trays_are_not(data):
     assert dishes[0].count == 50
 
 
+@pytest.mark.slow
 def test_seeds_of_a_few_pixels_carry_a_flag(data):
     (dish,) = score_photos([data / "dishes/arabidopsis-day-night"], Settings()).dishes
     assert dish.count == pytest.approx(160, abs=8)

@@ -13,7 +13,7 @@ from seedscope.core.arrays import Array
 from seedscope.core.errors import ModelError
 from seedscope.core.saving import save
 from seedscope.model.card import CARD_KEY, Card, pack
-from seedscope.model.runtime import open_session
+from seedscope.model.runtime import Model, open_session
 from seedscope.model.seal import sealed
 
 OPSET = 17
@@ -89,4 +89,10 @@ def save_checked(model: onnx.ModelProto, card: Card, path: Path, *, inputs: Arra
     rows = np.argsort(np.abs(exported - 0.5).reshape(len(inputs), -1).mean(axis=1))[:_CHECK_ROWS]
     card = replace(card, check_input=pack(inputs[rows]), check_output=pack(exported[rows]))
     helper.set_model_props(model, {CARD_KEY: card.to_json()})
+    save(path, sealed(model.SerializeToString()))
+
+
+def save_with_details(source: Path, path: Path, **details: object) -> None:
+    card, model = Model(source, task=None).card, onnx.load(source)
+    helper.set_model_props(model, {CARD_KEY: replace(card, details=card.details | details).to_json()})
     save(path, sealed(model.SerializeToString()))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from seedscope.rig.description import WHITE
 from seedscope.station.review import audited
 from seedscope.station.tally import DishTally, SeedTally, tally
 from seedscope.store.dishes import locate
@@ -25,7 +26,11 @@ def labels_of(store: Store, number: int) -> list[dict[str, Any]]:
         # Calls by a radicle's length are no labels of emergence.
         dishes = [] if test.plan.radicle_mm else test.dishes
         drawn = {seed.seed.number for _, seed in audited(test)}
-        return [labels for dish in dishes if (labels := _dish_labels(store, dish, drawn))]
+        return [
+            labels | {"light": (test.plan.lights or [WHITE])[0]}
+            for dish in dishes
+            if (labels := _dish_labels(store, dish, drawn))
+        ]
 
 
 def _dish_labels(store: Store, dish: DishTally, drawn: set[int]) -> dict[str, Any] | None:

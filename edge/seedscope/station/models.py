@@ -53,10 +53,11 @@ class Shelf:
         self._keep(record, content, act)
         return record
 
-    def for_species(self, species: str) -> str:
+    def for_species(self, species: str, light: str | None = None) -> str:
         """The name of the model that a germination test gets unless another is chosen."""
         own = self._listed(species)
-        return own.name if own and own.task == GERMINATION else SHIPPED_SCORER.stem
+        suits = own and own.task == GERMINATION and light in (None, *(own.facts["seen_under"] or [light]))
+        return own.name if own and suits else SHIPPED_SCORER.stem
 
     def earlier(self, name: str) -> list[str]:
         """The SHA-256 of the versions before the one on offer, the oldest first."""
@@ -139,6 +140,7 @@ def _checked(path: Path, name: str, act: Act, *, listed: bool) -> tuple[Installe
         raise ModelError(f"{path}: it is a model for {task}. Give one for germination or for dry seed.")
     (Scorer if task == GERMINATION else Classifier)(path)
     facts: dict[str, Any] = {fact: getattr(model.card, fact) for fact in _FACTS}
+    facts["seen_under"] = model.card.details.get("seen_under")
     facts["in_mm"] = any(re.search(r"_mm\d?$", feature) for feature in model.card.features)
     facts["scores"] = {name: score for name in _SCORES if (score := model.card.validation.get(name)) is not None}
     record = Installed(sha256=model.sha256, name=name, task=task, facts=facts, listed=listed, who=act.who, at=act.at)

@@ -70,8 +70,8 @@ class Starter:
             if plan.radicle_mm and not imager.calibration.field_mm:
                 raise InputError("A radicle length needs the scale. Calibrate it, or leave the length empty.")
             changes |= {
-                "lights": [self.light_for(plan.regime)],
-                "model": shelf.pin(model or shelf.for_species(sample.species), GERMINATION, act).sha256,
+                "lights": [light := self.light_for(plan.regime)],
+                "model": shelf.pin(model or shelf.for_species(sample.species, light), GERMINATION, act).sha256,
             }
         plan = plan.model_copy(update=changes)
         with store.log.writing(act):

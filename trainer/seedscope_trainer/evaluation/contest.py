@@ -50,7 +50,7 @@ class Contest:
         return (
             f"On {len(set(self.seeds))} seeds of {len(set(self.dishes))} unseen dishes, wrong calls go from {old} to "
             f"{new} of {len(self.truth)}; {(gains > 0).sum()} seeds gain and {(gains < 0).sum()} lose "
-            f"(p = {_chance(gains):.2g})."
+            f"(p = {min(_chance(gains), _chance(-gains)):.2g})."
         )
 
 

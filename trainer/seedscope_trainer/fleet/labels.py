@@ -35,6 +35,7 @@ class Photo(BaseModel):
 
 class Dish(BaseModel):
     id: str
+    light: str
     diameter_px: float
     photos: list[Photo]
     shown_in: list[str]

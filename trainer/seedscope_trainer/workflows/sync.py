@@ -9,6 +9,7 @@ import numpy as np
 from seedscope.core.errors import InputError, ModelError, SeedscopeError
 from seedscope.model.card import GERMINATION, model_key
 from seedscope.model.runtime import Model, read_model
+from seedscope.model.saving import save_with_details
 from seedscope.model.scorer import Scorer
 from seedscope.model.vetting import MAX_BYTES
 from seedscope_trainer.datasets.seeds import load_seeds
@@ -80,11 +81,14 @@ def _retrained(home: Home, species: str, dishes: list[Dish]) -> Path | None:
     version = digest("".join(dish.model_dump_json(exclude={"shown_in"}) for dish in training))
     if not (model := home.models / f"{file_stem(species)}-{version}.onnx").exists():
         write_labels(training, table := model.with_suffix(".csv"))
+        draft = home.models / ".draft.onnx"
         try:
-            summary = fit(Data([table], columns=Columns(group="dish")), model, overwrite=True)
+            data = Data([table], columns=Columns(group="dish"))
+            summary = fit(data, draft, report=model.with_suffix(".html"), overwrite=True)
         except SeedscopeError as error:
             home.log(f"{species}: no model could be fitted. {error}")
             return None
+        save_with_details(draft, model, seen_under=sorted({dish.light for dish in training}))
         home.log(f"{species}: fitted {model.name} to {summary['seeds']} labels of {len(training)} dishes.")
     home.remember(_TRAINED_ON, {Model(model, task=None).sha256: [dish.id for dish in training]})
     return model

@@ -66,6 +66,16 @@ def test_an_edit_that_the_check_rows_miss_is_refused(tmp_path):
     assert all(is_sealed(path.read_bytes()) for path in SHIPPED.glob("*.onnx"))
 
 
+def test_a_backup_is_restored_even_if_its_model_would_be_refused(tmp_path, monkeypatch):
+    one, other = Bench(tmp_path / "one"), Bench(tmp_path / "other")
+    one.submit("/device/models", files={"model": ("mine.onnx", (SHIPPED / "germination.onnx").read_bytes())})
+    one.start(model="mine")
+    monkeypatch.setattr(vetting, "DEADLINE_S", 0.001)
+    other.submit("/device/restore", files={"backup": ("b.zip", one.client.get("/device/backup.zip").content)})
+    shelf = other.instrument.shelf
+    assert shelf.scorer(other.tally().plan.model) and not shelf.offered()[0].listed
+
+
 def test_size_and_time_are_limited(tmp_path, monkeypatch):
     with (path := tmp_path / "m.onnx").open("wb") as file:
         file.truncate(vetting.MAX_BYTES + 1)

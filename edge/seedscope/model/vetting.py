@@ -23,7 +23,7 @@ DEADLINE_S = 60
 
 _DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
 _HARD_MEMORY = 2 * MAX_MEMORY
-"""Where allocations fail. More is reserved than is ever touched, so the limit itself is checked afterwards."""
+"""Allocations beyond this fail. More is reserved than is ever touched, so the limit itself is checked afterwards."""
 _BATCH = 32
 
 
@@ -74,14 +74,18 @@ def _try(path: Path) -> None:
     if (seconds := (time.process_time() - began) * 100 / _BATCH) > MAX_S_PER_100_SEEDS:
         raise ModelError(f"{path}: it takes {seconds:.0f} s for 100 seeds (limit {MAX_S_PER_100_SEEDS}). Fit another.")
     # getrusage would count the memory of the process that started this one.
-    if (peak := int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024) > MAX_MEMORY:
+    if (peak := _memory("VmHWM")) > MAX_MEMORY:
         raise ModelError(f"{path}: it takes {peak // 10**6} MB of memory (limit {MAX_MEMORY // 10**6}). Fit another.")
     if not intact:
         raise ModelError(f"{path}: it was altered or cut short after it was fitted. Copy or fit it again.")
 
 
+def _memory(figure: str) -> int:
+    return int(re.findall(rf"{figure}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024
+
+
 if __name__ == "__main__":
-    resource.setrlimit(resource.RLIMIT_DATA, (_HARD_MEMORY, _HARD_MEMORY))
+    resource.setrlimit(resource.RLIMIT_DATA, (most := _memory("VmData") + _HARD_MEMORY, most))
     # This ends it even if the instrument is killed meanwhile.
     resource.setrlimit(resource.RLIMIT_CPU, (2 * DEADLINE_S, 2 * DEADLINE_S))
     try:

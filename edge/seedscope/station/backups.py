@@ -6,6 +6,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -14,11 +15,10 @@ from typing import IO, Any
 from pydantic import ValidationError
 
 from seedscope import __version__
-from seedscope.core.errors import InputError
+from seedscope.core.errors import InputError, ModelError
 from seedscope.core.saving import save
 from seedscope.files.photos import MAX_BYTES
 from seedscope.model.card import model_key
-from seedscope.model.vetting import vet
 from seedscope.station.exports import write_results
 from seedscope.station.models import Shelf
 from seedscope.station.plans import Plan
@@ -137,9 +137,11 @@ def _restore_model(store: Store, archive: zipfile.ZipFile, model: dict[str, Any]
     with TemporaryDirectory() as folder:
         (path := Path(folder, "model.onnx")).write_bytes(_read(archive, f"models/{model['sha256']}.onnx"))
         offer = new and model["listed"] and model_key(model["name"]) not in (model_key(m.name) for m in shelf.offered())
-        if new and not offer:
-            vet(path)
-        (shelf.install if offer else shelf.keep)(path, act, name=model["name"])
+        # One that this instrument would not offer, perhaps as too slow, still belongs to its tests.
+        if offer:
+            with suppress(ModelError):
+                shelf.install(path, act, name=model["name"])
+        shelf.keep(path, act, name=model["name"])
     return new
 
 

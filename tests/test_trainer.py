@@ -132,3 +132,13 @@ def test_yolo_classes_are_named_never_guessed(unseen, tmp_path):
     assert_same_seeds(Data([tmp_path], target="0").read(), unseen)
     (tmp_path / "data.yaml").write_text("names: [germinated, ungerminated]")
     assert_same_seeds(Data([tmp_path]).read(), unseen)
+
+
+@pytest.mark.parametrize(("name", "left", "why"), [(None, 1, "not COCO"), ("germinated", np.nan, "not a number")])
+def test_damaged_boxes_are_refused(tmp_path, name, left, why):
+    write_photos(tmp_path, {"a.png": np.zeros((40, 40, 3), np.uint8)})
+    coco = {"images": [{"id": 1, "file_name": "a.png"}], "categories": [{"id": 1, "name": name}]}
+    coco["annotations"] = [{"image_id": 1, "category_id": 1, "bbox": [left, 1, 9, 9]}]
+    (tmp_path / "coco.json").write_text(json.dumps(coco))
+    with pytest.raises(InputError, match=why):
+        read_labels(tmp_path)

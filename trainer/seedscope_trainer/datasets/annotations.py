@@ -16,7 +16,7 @@ Box = tuple[str, float, float, float, float]
 """A class, a centre, and a width and height, which are 0 for a point."""
 
 _NAME_LISTS = ("classes.txt", "obj.names", "data.yaml", "dataset.yaml", "data.yml")
-_FAULTS = (ValueError, IndexError, KeyError, TypeError, ElementTree.ParseError, yaml.YAMLError)
+_FAULTS = (AttributeError, ValueError, IndexError, KeyError, TypeError, ElementTree.ParseError, yaml.YAMLError)
 
 
 def read_boxes(photos: list[Path], root: Path) -> dict[Path, tuple[list[Box], bool]]:
@@ -38,6 +38,9 @@ def read_boxes(photos: list[Path], root: Path) -> dict[Path, tuple[list[Box], bo
             boxes[photo] = list(found), kind == "YOLO"
         except _FAULTS as error:
             raise InputError(f"{path}: not {kind} labels ({error}). Export them again.") from None
+    for photo, (marks, _) in boxes.items():
+        if not np.isfinite([box[1:] for box in marks]).all():
+            raise InputError(f"{photo}: one of its labels has a place that is not a number. Export them again.")
     return boxes
 
 

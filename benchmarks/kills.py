@@ -49,6 +49,8 @@ def run(folder, kills, speed=1e6):
     with served(data, *options) as (_, client):
         correct(client)
         submit(client, "/tests/1/state", state="finished")
+    # A photo that was being taken at the stop has landed or is gone by now.
+    with served(data, *options) as (_, client):
         wait_for(lambda: "Scoring" not in client.get("/tests/1").text, pause_s=0.5, limit_s=1800)
     store = Store(data)
     frames, photos = store.log.of(Frame, 1), store.archive.folder(store.run(1))

@@ -247,6 +247,18 @@ def test_the_scientist(browser, tmp_path):
     assert {correction.who for correction in bench.store.log.of(Correction, 1)} == {"Scientist"}
 
 
+def test_a_tap_waits_for_the_script(browser, tmp_path):
+    with visiting(browser, Bench(tmp_path), PHONE) as page:
+        page.route("**/app.js", lambda route: route.abort())
+        page.goto("/device/models")
+        expect(button := page.get_by_role("button", name="Pair a workstation")).to_have_css("pointer-events", "none")
+        page.unroute("**/app.js")
+        page.reload()
+        button.click()
+        sees(page, "seedscope-trainer pair http://")
+        look(page, "pairing")
+
+
 def test_the_inspector(browser, tmp_path):
     bench = Bench(tmp_path / "data", PiClock(1e6, synchronised=False), size=(1100, 820))
     with visiting(browser, bench, PHONE) as page:

@@ -57,3 +57,5 @@ if (one("#forecast")) {
   one("#forecast").closest("form").addEventListener("change", forecast);
   forecast();
 }
+
+document.documentElement.dataset.ready = "";

@@ -255,6 +255,8 @@ def test_a_tap_waits_for_the_script(browser, tmp_path):
         page.unroute("**/app.js")
         page.reload()
         button.click()
+        page.get_by_role("dialog").get_by_label("Your name").fill("Analyst")
+        press(page, "Continue")
         sees(page, "seedscope-trainer pair http://")
         look(page, "pairing")
 

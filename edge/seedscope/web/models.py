@@ -51,7 +51,7 @@ def roll_back(visit: Visiting, name: Name) -> Response:
 @router.post("/device/workstations")
 def invite(visit: Visiting) -> Response:
     visit.request.app.state.pairings.invite()
-    return visit.done("Run the command shown here on the workstation.")
+    return visit.done()
 
 
 @router.post("/device/workstations/revoke")

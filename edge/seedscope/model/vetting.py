@@ -42,6 +42,13 @@ def vet(path: Path) -> None:
         raise ModelError(fault)
 
 
+def load_for_instrument(path: Path) -> Model:
+    """In this process, as the scorer or classifier that its task calls for."""
+    if (task := Model(path, task=None).card.task) not in (GERMINATION, DRY_SEED):
+        raise ModelError(f"{path}: it is a model for {task}. Give one for germination or for dry seed.")
+    return (Scorer if task == GERMINATION else Classifier)(path).model
+
+
 def _try(path: Path) -> None:
     import onnx
     from google.protobuf.message import DecodeError
@@ -63,9 +70,7 @@ def _try(path: Path) -> None:
     intact = is_sealed(content)
     del whole, graph, parts, tensors, content
 
-    if (task := Model(path, task=None).card.task) not in (GERMINATION, DRY_SEED):
-        raise ModelError(f"{path}: it is a model for {task}. Give one for germination or for dry seed.")
-    model = (Scorer if task == GERMINATION else Classifier)(path).model
+    model = load_for_instrument(path)
     rows, began = unpack(model.card.check_input), time.process_time()
     try:
         model.run(np.resize(rows, (_BATCH, *rows.shape[1:])), "probabilities", "novelty")

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from seedscope.rig.description import WHITE
 from seedscope.station.review import audited
 from seedscope.station.tally import DishTally, SeedTally, tally
 from seedscope.store.dishes import locate
@@ -26,11 +25,7 @@ def labels_of(store: Store, number: int) -> list[dict[str, Any]]:
         # Calls by a radicle's length are no labels of emergence.
         dishes = [] if test.plan.radicle_mm else test.dishes
         drawn = {seed.seed.number for _, seed in audited(test)}
-        return [
-            labels | {"light": (test.plan.lights or [WHITE])[0]}
-            for dish in dishes
-            if (labels := _dish_labels(store, dish, drawn))
-        ]
+        return [labels | {"light": test.plan.light} for dish in dishes if (labels := _dish_labels(store, dish, drawn))]
 
 
 def _dish_labels(store: Store, dish: DishTally, drawn: set[int]) -> dict[str, Any] | None:
@@ -41,7 +36,7 @@ def _dish_labels(store: Store, dish: DishTally, drawn: set[int]) -> dict[str, An
     photos = []
     for row in np.unique(np.linspace(0, len(frames) - 1, _PHOTOS_PER_DISH * bool(frames)).round().astype(int)):
         frame, labels = frames[row], []
-        for seed in (seed for seed in seeds if _said(seed, frames[row]) is not None):
+        for seed in (seed for seed in seeds if _said(seed, frame) is not None):
             if np.isfinite(place := locate(store.log, seed.seed, frame.number)[0]):
                 about = {"seed": seed.seed.number, "x_px": place.real, "y_px": place.imag}
                 labels.append(about | {"germinated": _said(seed, frame), "fair": whole or seed.seed.number in drawn})

@@ -8,11 +8,11 @@ from typing import Any
 
 from seedscope.core.errors import InputError, ModelError
 from seedscope.core.saving import save
-from seedscope.model.card import DRY_SEED, GERMINATION, model_key
+from seedscope.model.card import GERMINATION, model_key
 from seedscope.model.classifier import Classifier
 from seedscope.model.runtime import SHIPPED, Model
 from seedscope.model.scorer import SHIPPED_SCORER, Scorer
-from seedscope.model.vetting import vet
+from seedscope.model.vetting import load_for_instrument, vet
 from seedscope.store.home import Store
 from seedscope.store.records import Act, Installed
 
@@ -135,15 +135,14 @@ _classifier = lru_cache(3)(Classifier)
 
 
 def _checked(path: Path, name: str, act: Act, *, listed: bool) -> tuple[Installed, bytes]:
-    model = Model(path, task=None)
-    if (task := model.card.task) not in (GERMINATION, DRY_SEED):
-        raise ModelError(f"{path}: it is a model for {task}. Give one for germination or for dry seed.")
-    (Scorer if task == GERMINATION else Classifier)(path)
+    model = load_for_instrument(path)
     facts: dict[str, Any] = {fact: getattr(model.card, fact) for fact in _FACTS}
     facts["seen_under"] = model.card.details.get("seen_under")
     facts["in_mm"] = any(re.search(r"_mm\d?$", feature) for feature in model.card.features)
     facts["scores"] = {name: score for name in _SCORES if (score := model.card.validation.get(name)) is not None}
-    record = Installed(sha256=model.sha256, name=name, task=task, facts=facts, listed=listed, who=act.who, at=act.at)
+    record = Installed(
+        sha256=model.sha256, name=name, task=model.card.task, facts=facts, listed=listed, who=act.who, at=act.at
+    )
     return record, path.read_bytes()
 
 

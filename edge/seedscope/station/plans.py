@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from seedscope.lots.verdict import Limit
+from seedscope.rig.description import WHITE
 from seedscope.store.records import Run
 
 MAX_DISHES = 48
@@ -70,6 +71,11 @@ class Plan(_Checked):
 
     def is_day(self, hours: float) -> bool:
         return self.regime == Regime.DAYS and (hours - self.dawn_h) % 24 < self.day_h
+
+    @property
+    def light(self) -> str:
+        """That of a germination test's photos. A logged folder's are taken as white."""
+        return self.lights[0] if self.lights else WHITE
 
     @property
     def lighting(self) -> str:

@@ -14,7 +14,6 @@ from seedscope.germination.indices import dish_indices
 from seedscope.model.card import GERMINATION, model_key
 from seedscope.reports.germination import curve_charts
 from seedscope.reports.pictures import jpeg
-from seedscope.rig.description import WHITE
 from seedscope.station.counts import type_count
 from seedscope.station.plans import MAX_DAYS, Plan, dish_code
 from seedscope.station.replicates import EMERGENCE, cautions, pools
@@ -45,12 +44,11 @@ class CountForm(BaseModel):
 
 @router.get("")
 def progress(visit: Visiting, number: Number) -> Response:
-    if visit.store.run(number).kind in DRY_KINDS:
+    if (run := visit.store.run(number)).kind in DRY_KINDS:
         return lots.lot_page(visit, number)
-    run, shelf = visit.store.run(number), visit.instrument.shelf
-    used, species = Plan.of(run).model, visit.store.sample(run).species
-    light = (Plan.of(run).lights or [WHITE])[0]
-    names = [model_key(shelf.record(used).name), model_key(shelf.for_species(species, light))] if used else []
+    plan, shelf = Plan.of(run), visit.instrument.shelf
+    used, species = plan.model, visit.store.sample(run).species
+    names = [model_key(shelf.record(used).name), model_key(shelf.for_species(species, plan.light))] if used else []
     later = (m for m in shelf.offered(GERMINATION) if m.listed and model_key(m.name) in names and m.sha256 != used)
     return visit.page("test.html", other_model=next(later, None), **_results(visit, number))
 

@@ -13,9 +13,9 @@ from scipy import ndimage
 from skimage import color, feature, filters, measure, segmentation
 
 from real import SHARED
+from seedscope.features.dry import EVERYTHING
 from seedscope.files.shots import Shot
 from seedscope.model.classifier import Classifier
-from seedscope.workflows.examples import EVERYTHING
 from seedscope.workflows.teach import teach
 from seedscope.workflows.trays import Scale, measure_shot
 from speed import milliseconds

@@ -10,13 +10,13 @@ from conftest import PLAIN, plain_lot
 from lots import compare
 from seedscope.core.errors import PhotoError
 from seedscope.core.flags import Flag
+from seedscope.features.dry import EVERYTHING
 from seedscope.features.shape import shape_features
 from seedscope.files.shots import Pictures
 from seedscope.reports.sheet import MARGIN_MM, PX_PER_MM, draw_sheet
 from seedscope.simulation.tray import add_disc
 from seedscope.simulation.trial import Trial
 from seedscope.vision.colourcard import CARD_RGB
-from seedscope.workflows.examples import EVERYTHING
 from seedscope.workflows.trays import Scale, measure_shot
 
 

@@ -48,8 +48,8 @@ def keeper(
 
     store = open_store(data_dir)
     if isinstance(options, Settings):
-        return lambda run: {"test": log_germination(store, run, options, sample, _act()).id}
-    return lambda inspection: {"test": log_inspection(store, photos or [], inspection, options, sample, _act()).id}
+        return lambda run: {"test": log_germination(store, run, options, sample, users_act()).id}
+    return lambda inspection: {"test": log_inspection(store, photos or [], inspection, options, sample, users_act()).id}
 
 
 def backup(out: ZipOption, data_dir: DataDirOption = None, overwrite: OverwriteOption = False) -> None:
@@ -80,7 +80,7 @@ def restore(
     from seedscope.station.backups import restore
 
     with file.open("rb") as source:
-        restored = restore(open_store(data_dir), source, _act(), name=str(file))
+        restored = restore(open_store(data_dir), source, users_act(), name=str(file))
     print(json.dumps(asdict(restored)) if as_json else restored)
 
 
@@ -96,7 +96,7 @@ def install(
     from seedscope.station.opening import what_fits
 
     store = open_store(data_dir)
-    model = Shelf(store).install(file, _act(), name=name, fits=what_fits(store))
+    model = Shelf(store).install(file, users_act(), name=name, fits=what_fits(store))
     print(json.dumps(asdict(model)) if as_json else f"Installed {model.name} ({model.task}, {model.sha256[:12]}).")
 
 
@@ -105,7 +105,7 @@ def rollback(name: Annotated[str, Argument(help="An installed model.")], data_di
     """Go back to a model's version before."""
     from seedscope.station.models import Shelf
 
-    print(Shelf(open_store(data_dir)).roll_back(name, _act()))
+    print(Shelf(open_store(data_dir)).roll_back(name, users_act()))
 
 
 @models.command("list")
@@ -131,7 +131,7 @@ def list_models(data_dir: DataDirOption = None, as_json: JsonOption = False) -> 
         )
 
 
-def _act() -> "Act":
+def users_act() -> "Act":
     from seedscope.store.records import Act
 
     return Act(getpass.getuser(), time.time())

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from seedscope import __version__
-from seedscope.cli import instrument, logged, lots
+from seedscope.cli import instrument, logged, lots, sorting
 from seedscope.cli.options import DataDirOption, JsonOption, LogOption, MmPerPxOption, OutOption, OverwriteOption
 from seedscope.cli.output import make_app, print_summary, run, show_progress
 from seedscope.core.errors import InputError
@@ -101,7 +101,7 @@ def curves(
     print_summary(curves(table, out, cumulative=cumulative, seeds=seeds, overwrite=overwrite), as_json=as_json)
 
 
-for command in (*lots.COMMANDS, *instrument.COMMANDS, *logged.COMMANDS):
+for command in (*lots.COMMANDS, sorting.sort, *instrument.COMMANDS, *logged.COMMANDS):
     app.command()(command)
 app.add_typer(logged.models, name="models")
 

@@ -39,6 +39,7 @@ class Flag(IntFlag):
     SCALE_DIFFERS = auto()
     # Logs hold these as numbers, so a new one goes here at the end.
     INCOMPLETE = auto()
+    TOUCHING = auto()
 
     @property
     def words(self) -> list[str]:
@@ -88,6 +89,7 @@ _MEANINGS = {
     Flag.CUT_SHORT: "The dish could not be followed to its last photo, so the totals stop early.",
     Flag.ODD: "Unlike a seed of this lot in size or form: a piece, a stone, straw or another seed.",
     Flag.INCOMPLETE: "A value that the model needs is missing, so the seed is not counted.",
+    Flag.TOUCHING: "On the belt it lay against another, which may have spoilt its outline.",
     Flag.COPY: "The photo is a copy of another, so its seeds are not counted again.",
     Flag.LIGHT_DIFFERS: "The tray or the seeds have another colour than in the model's training photos.",
     Flag.SCALE_DIFFERS: "The seeds are another size, or fewer pixels across, than in the model's training photos.",

@@ -62,7 +62,7 @@ class Clock(Protocol):
 class Subject:
     """What the user was asked to put under the camera."""
 
-    kind: Literal["dishes", "tray", "good seed", "white card", "disc"]
+    kind: Literal["dishes", "tray", "good seed", "white card", "disc", "lot", "single seeds", "single seeds, faster"]
     key: tuple[int, ...] = ()
     """Tells one set of dishes, or one tray, from another."""
     dishes: int = 1

@@ -19,6 +19,8 @@ from seedscope.vision.tray import Tray
 Measures: TypeAlias = dict[str, Array]
 """A value for each object, under each name."""
 
+EVERYTHING = (PATTERN[0], "glcm_energy")
+
 _BATCH_PIXELS = 120_000
 """Faces are filtered this many pixels at a time, which stay in the processor's cache."""
 

@@ -3,13 +3,12 @@
 from dataclasses import dataclass, fields
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from seedscope.core.arrays import Array, Points
 from seedscope.core.flags import UNREADABLE, Flag
 from seedscope.germination.history import OBSERVATION, History
 from seedscope.germination.sighting import Sighting
-from seedscope.vision.alignment import align, carry, carry_seeds
+from seedscope.vision.alignment import align, carry, carry_seeds, pair
 from seedscope.vision.dishes import inside, reading_order
 from seedscope.vision.seeds import SURE, Seeds
 
@@ -182,17 +181,3 @@ class Tracker:
         self._records.append(
             _Record(frame, matrix, tracks.astype(np.int32), observations, sighting.flags, sighting.contrast)
         )
-
-
-def pair(known: Points, found: Points, reach_px: float) -> tuple[list[int], list[int]]:
-    """Pair points within reach of each other, nearest first, each at most once."""
-    pairs: dict[int, int] = {}
-    if len(known) and len(found):
-        gaps, nearest = KDTree(found).query(known, [1, 2, 3], distance_upper_bound=reach_px)
-        taken = set()
-        for flat in np.argsort(gaps, axis=None)[: np.isfinite(gaps).sum()].tolist():
-            one, other = flat // 3, int(nearest.flat[flat])
-            if one not in pairs and other not in taken:
-                pairs[one] = other
-                taken.add(other)
-    return list(pairs), list(pairs.values())

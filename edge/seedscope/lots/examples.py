@@ -67,13 +67,13 @@ class Examples:
                 [members.mean(axis=0), np.maximum(members.std(axis=0), least_spreads(names))], 5
             ).tolist()
         training = Training(self.face_px, float(np.median(self.measures["diameter_px"])), self.ground, typical, **more)
-        photos = [self.photos[index] for index in np.unique(self.sources)]
+        photos = [self.photos[index] for index in np.unique(self.sources) if self.photos]
         return Card(
             task=DRY_SEED,
             method=method,
             classes=classes,
             feature_version=FEATURE_VERSION,
-            training_data=f"{len(rows)} seeds in {len(photos)} pictures.",
+            training_data=f"{len(rows)} seeds {f'in {len(photos)} pictures' if photos else 'on a belt'}.",
             training_photos=sorted(map(fingerprint, photos)),
             features=names,
             credit=credit,

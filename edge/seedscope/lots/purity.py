@@ -16,6 +16,7 @@ from seedscope.model.card import Card
 from seedscope.model.classifier import OTHER
 from seedscope.model.saving import Graph, save_checked
 
+GOOD = "good"
 PRESETS = {
     "rich": Options(alpha=0.01, gamma=0.01, remove_outliers=True, held_out=True),
     "paper": Options(components=9, alpha=0.001, gamma=0.05, robust=True, remove_outliers=True),

@@ -15,7 +15,7 @@ from seedscope.lots.summary import share_rows
 from seedscope.lots.verdict import PURE, Limit, Sample, judge
 from seedscope.model.classifier import UNKNOWN, Classifier
 
-_UNTRUSTED = Flag.LIGHT_DIFFERS | Flag.SCALE_DIFFERS
+UNTRUSTED = Flag.LIGHT_DIFFERS | Flag.SCALE_DIFFERS
 _DOUBTFUL = Flag.ODD | Flag.CLUMP | Flag.UNCERTAIN | Flag.UNFAMILIAR
 _WORTH_OF_SHARED_PHOTOS = 100
 """Held-out seeds that shared their photos with the training seeds count as at most this many of each class."""
@@ -50,7 +50,7 @@ class Assessor:
         for tray in trays:
             called = tray.calls.classes
             unusual = (called != (self._target or commonest[0][0])) | (called == UNKNOWN)
-            sample = Sample(called, tray.reviewed, tray.seed_flags & int(_UNTRUSTED) == 0, one_class=self._target)
+            sample = Sample(called, tray.reviewed, tray.seed_flags & int(UNTRUSTED) == 0, one_class=self._target)
             flagged = [sample.flagged(limit) for limit in self._limits if not limit.by_weight]
             # A one-class limit runs through the tail of the good seed, so many good ones lie near it.
             doubts = _DOUBTFUL & ~Flag.UNCERTAIN if self._target else _DOUBTFUL
@@ -63,8 +63,8 @@ class Assessor:
         return Sample(
             called=np.concatenate([tray.calls.classes[tray.whole] for tray in trays]),
             reviewed=np.concatenate([tray.reviewed[tray.whole] for tray in trays]),
-            trusted=flags & int(_UNTRUSTED) == 0,
-            validation=self._validation(),
+            trusted=flags & int(UNTRUSTED) == 0,
+            validation=validation_of(self._model) if self._model else {},
             grams=self._grams,
             one_class=self._target,
         )
@@ -106,14 +106,16 @@ class Assessor:
             )
         return limit
 
-    def _validation(self) -> dict[str, dict[str, float]]:
-        validation = self._model.card.validation if self._model else {}
-        most = _WORTH_OF_SHARED_PHOTOS if validation.get("held_out") == "seeds" else np.inf
-        worth = validation.get("worth", {})
-        return {
-            kind: {name: n * min(1, worth.get(kind, most) / sum(calls.values())) for name, n in calls.items()}
-            for kind, calls in validation.get("confusion", {}).items()
-        }
+
+def validation_of(model: Classifier) -> dict[str, dict[str, float]]:
+    """For each true class, how many held-out seeds the model called what, counted for what they are worth."""
+    validation = model.card.validation
+    most = _WORTH_OF_SHARED_PHOTOS if validation.get("held_out") == "seeds" else np.inf
+    worth = validation.get("worth", {})
+    return {
+        kind: {name: n * min(1, worth.get(kind, most) / sum(calls.values())) for name, n in calls.items()}
+        for kind, calls in validation.get("confusion", {}).items()
+    }
 
 
 def _rows(trays: list[TrayResult]) -> Array:

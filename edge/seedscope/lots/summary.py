@@ -39,10 +39,15 @@ def _corrected(sample: Sample, name: str) -> Sequence[float]:
     if sample.one_class and name == OTHER:
         good = _corrected(sample, sample.one_class)
         return [1 - good[index] for index in (0, 2, 1)] if good else []
-    others = Limit((name,), 50, least=True, by_weight=False)
+    flagged = int(sample.flagged(Limit((name,), 50, least=True, by_weight=False)).sum())
+    return corrected_share(sample, (name,), flagged=flagged, seeds=len(sample.called))
+
+
+def corrected_share(sample: Sample, classes: tuple[str, ...], *, flagged: int, seeds: int) -> Sequence[float]:
+    """The share of these classes and its interval, if the model called `flagged` of the `seeds` something else."""
+    others = Limit(classes, 50, least=True, by_weight=False)
     alarms, finds = sample.rates(others, bad=False), sample.rates(others, bad=True)
-    flagged = int(sample.flagged(others).sum())
-    shares = [corrected(flagged, len(sample.called), alarm, found) for alarm in alarms for found in finds]
+    shares = [corrected(flagged, seeds, alarm, found) for alarm in alarms for found in finds]
     if not shares or not all(shares):
         return []
     middles, lows, highs = 1 - np.array(shares).T

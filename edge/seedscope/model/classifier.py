@@ -120,14 +120,19 @@ class Classifier:
             )
 
     def classify(self, rows: Array) -> Calls:
-        target = self.training.target
-        if not len(rows):
-            return Calls.blank(0)
-        outputs = ("probabilities", "distances" if target else "novelty")
+        return self.call(rows, *self.score(rows)) if len(rows) else Calls.blank(0)
+
+    def score(self, rows: Array) -> tuple[Array, Array]:
+        """The probability of each class; and the distances from a one-class model, or else the novelty."""
+        outputs = ("probabilities", "distances" if self.training.target else "novelty")
         batches = [self.model.run(rows[start : start + _BATCH], *outputs) for start in range(0, len(rows), _BATCH)]
         probabilities, extra = map(np.concatenate, zip(*batches, strict=True))
         if not np.isfinite(probabilities).all():
             raise ModelError(f"{self.model.path}: it gave a probability that is not a number. Fit it again.")
+        return probabilities, extra
+
+    def call(self, rows: Array, probabilities: Array, extra: Array) -> Calls:
+        target = self.training.target
         likeliest, chances = probabilities.argmax(axis=1), probabilities.max(axis=1)
         classes = np.array(self.card.classes, object)[likeliest]
         strange = likeliest > 0 if target else unlike_any(extra[:, 0])

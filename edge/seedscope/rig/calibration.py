@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from seedscope.core.arrays import Image
+from seedscope.core.arrays import Array, Image
 from seedscope.core.errors import RigError
 from seedscope.core.saving import save
+from seedscope.sorting.layout import Layout
 
 WHITE_LEVEL = 225
 """Where the white card lies after correction, which leaves room for what is shinier."""
@@ -31,16 +32,22 @@ class Channel(_Saved):
     """Small PNGs in base 64. They hold the light's unevenness and none of the card's grain."""
     at: float
 
+    def gains(self) -> Array:
+        """A small map of the factor that evens out the light."""
+        return np.asarray(WHITE_LEVEL / np.maximum(cv2.subtract(_unpacked(self.white), _unpacked(self.dark)), 1))
+
     def corrected(self, frame: Image) -> Image:
         """The frame as even light would show it. Changes `frame`."""
-        dark, white = (
-            cv2.imdecode(np.frombuffer(base64.b64decode(text), np.uint8), cv2.IMREAD_UNCHANGED)
-            for text in (self.dark, self.white)
-        )
-        gains = cv2.convertScaleAbs(WHITE_LEVEL * _GAIN_STEPS / np.maximum(cv2.subtract(white, dark), 1))
-        size = frame.shape[1::-1]
-        cv2.subtract(frame, cv2.resize(dark, size), dst=frame)
+        gains, size = cv2.convertScaleAbs(self.gains(), alpha=_GAIN_STEPS), frame.shape[1::-1]
+        cv2.subtract(frame, cv2.resize(_unpacked(self.dark), size), dst=frame)
         return np.asarray(cv2.multiply(frame, cv2.resize(gains, size), dst=frame, scale=1 / _GAIN_STEPS))
+
+
+class Aimed(_Saved):
+    distance_mm: float
+    delay_ms: float
+    instead_of: tuple[float, float]
+    """What the rig file said. Once it says something else, the gate has been moved and that counts."""
 
 
 class Calibration(_Saved):
@@ -49,6 +56,16 @@ class Calibration(_Saved):
     field_mm: float | None = None
     """The width of the view, which holds at any size of picture."""
     channels: dict[str, Channel] = {}
+    gates: dict[str, Aimed] = {}
+
+    def aimed(self, layout: Layout) -> Layout:
+        """With each gate where it was found."""
+        gates = []
+        for gate in layout.gates:
+            found = self.gates.get(gate.name)
+            stands = found and found.instead_of == (gate.distance_mm, gate.delay_ms)
+            gates.append(gate.model_copy(update=found.model_dump(exclude={"instead_of"})) if found and stands else gate)
+        return Layout(layout.belt, gates)
 
     def save(self, path: Path) -> None:
         save(path, self.model_dump_json().encode())
@@ -65,6 +82,10 @@ def field_of(frame: Image) -> Image:
     """A frame's slow changes of brightness."""
     height = max(round(_FIELD_PX * frame.shape[0] / frame.shape[1]), 3)
     return np.asarray(cv2.medianBlur(cv2.resize(frame, (_FIELD_PX, height), interpolation=cv2.INTER_AREA), 3))
+
+
+def _unpacked(text: str) -> Image:
+    return np.asarray(cv2.imdecode(np.frombuffer(base64.b64decode(text), np.uint8), cv2.IMREAD_UNCHANGED))
 
 
 def packed(field: Image) -> str:

@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from seedscope.core.arrays import Image
 from seedscope.core.errors import CameraError, RigError
 from seedscope.core.hardware import Exposure
 from seedscope.rig.description import CameraPart
+from seedscope.sorting.sorter import STALL_S
 
 _BLUE_FIRST = "RGB888"
 """libcamera names the bytes from the last."""
@@ -22,6 +23,8 @@ _TOLERANCE = 0.05
 _LINE_US = 60
 """A sensor exposes for whole lines, and none takes longer than this."""
 _MOST_FRAMES = 8
+_STREAM_BUFFERS = 4
+_OLDEST_S = 10
 _ADAPTIVE = {"rpi.contrast": "ce_enable", "rpi.alsc": "n_iter"}
 """The tuning's steps that follow the scene, and the setting of each that 0 switches off."""
 
@@ -66,6 +69,40 @@ class PiCamera:
             "which is not what was set. Calibrate the lights again."
         )
 
+    @contextmanager
+    def streaming(self, exposure: Exposure, *, fps: float) -> Iterator[Callable[[], tuple[Image, float]]]:
+        """Gives each frame in turn, with the middle of its exposure on the monotonic clock."""
+
+        def frame() -> tuple[Image, float]:
+            with self._faults(STALL_S):
+                request = camera.capture_request(wait=STALL_S)
+                try:
+                    metadata = request.get_metadata()
+                    # A Pi stamps a frame when it begins to read it out, at the end of the exposure.
+                    at_s = metadata["SensorTimestamp"] / 1e9 - metadata["ExposureTime"] / 2e6
+                    if not 0 < time.monotonic() - at_s < _OLDEST_S:
+                        raise CameraError("The camera's time stamps are not on the monotonic clock. Restart the Pi.")
+                    return np.asarray(request.make_array("main")), at_s
+                finally:
+                    request.release()
+
+        self.close()
+        try:
+            with self._faults():
+                camera, self._exposure = self._opened(buffers=_STREAM_BUFFERS), exposure
+                if exposure.gain > (most := camera.camera_controls["AnalogueGain"][1]):
+                    raise CameraError(
+                        f"The belt's short exposure needs a gain of {exposure.gain:.0f}, past the camera's {most:.0f}. "
+                        "Fit a brighter white light, and calibrate the lights."
+                    )
+                camera.set_controls(self._controls(exposure) | {"FrameDurationLimits": (round(1e6 / fps),) * 2})
+                camera.start()
+                self.capture()
+            yield frame
+        finally:
+            with suppress(CameraError):
+                self.close()
+
     def focus_range(self) -> tuple[float, float] | None:
         with self._faults():
             limits = self._opened().camera_controls.get("LensPosition")
@@ -79,13 +116,15 @@ class PiCamera:
                 camera.cancel_all_and_flush()
                 camera.close()
 
-    def _opened(self) -> Any:
+    def _opened(self, buffers: int = 2) -> Any:
         if self._camera is None:
             self._camera = camera = self._library(self._part.number, tuning=self._tuning())
             full = tuple(camera.sensor_resolution)
             # Naming the sensor's mode keeps a small picture from selecting a cropped one.
             main = {"format": _BLUE_FIRST, "size": self._part.size or full}
-            camera.configure(camera.create_still_configuration(main, sensor={"output_size": full}, buffer_count=2))
+            camera.configure(
+                camera.create_still_configuration(main, sensor={"output_size": full}, buffer_count=buffers)
+            )
             if (given := camera.camera_configuration()["main"]["format"]) != _BLUE_FIRST:
                 raise CameraError(f"The camera gives {given} pictures, not colour ones. Use a Raspberry Pi camera.")
         return self._camera
@@ -131,12 +170,13 @@ class PiCamera:
         )
 
     @contextmanager
-    def _faults(self) -> Iterator[None]:
+    def _faults(self, timeout_s: float | None = None) -> Iterator[None]:
         try:
             yield
         except TimeoutError:
             raise CameraError(
-                f"The camera gave no frame in {self._part.timeout_s:g} s. Switch off, and seat both ends of its cable."
+                f"The camera gave no frame in {timeout_s or self._part.timeout_s:g} s. "
+                "Switch off, and seat both ends of its cable."
             ) from None
         except (RuntimeError, OSError, IndexError) as error:
             raise CameraError(

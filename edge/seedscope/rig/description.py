@@ -4,9 +4,11 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from seedscope.core.errors import RigError
+from seedscope.core.parts import Part, Pin
+from seedscope.sorting.layout import Belt, Gate, Layout
 
 WHITE = "white"
 INFRARED_NM = 850
@@ -14,16 +16,10 @@ INFRARED_NM = 850
 
 _MAX_BYTES = 100_000
 
-Pin = Annotated[int, Field(ge=2, le=27)]
-"""In GPIO numbering. 0 and 1 belong to the board."""
 Side = Annotated[int, Field(ge=64, le=10_000)]
 
 
-class _Part(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class CameraPart(_Part):
+class CameraPart(Part):
     number: int = Field(default=0, ge=0)
     size: tuple[Side, Side] | None = None
     tuning: str | None = None
@@ -32,7 +28,7 @@ class CameraPart(_Part):
     focus_dioptres: float = Field(default=4, ge=0, le=35)
 
 
-class Light(_Part):
+class Light(Part):
     pin: Pin
     nm: int | None = Field(default=None, ge=300, le=1100)
 
@@ -41,36 +37,38 @@ class Light(_Part):
         return f"{self.nm}nm" if self.nm else WHITE
 
 
-class GrowLight(_Part):
+class GrowLight(Part):
     pin: Pin
 
 
-class Gate(_Part):
-    name: str = Field(min_length=1)
-    pin: Pin
-
-
-class Thermometer(_Part):
+class Thermometer(Part):
     file: Path
     """Holds thousandths of a degree Celsius, as the kernel's sensor drivers give them."""
 
 
-class ClockPart(_Part):
+class ClockPart(Part):
     battery: bool = False
 
 
-class Description(_Part):
+class Description(Part):
     format: int = Field(default=1, ge=1, le=1)
     camera: CameraPart = CameraPart()
-    light: list[Light] = []
+    light: list[Light] = Field(default_factory=list)
     grow_light: GrowLight | None = None
-    gate: list[Gate] = []
+    belt: Belt | None = None
+    gate: list[Gate] = Field(default_factory=list)
     thermometer: Thermometer | None = None
     clock: ClockPart = ClockPart()
 
     @property
     def pins(self) -> list[int]:
-        return [part.pin for part in (*self.light, self.grow_light, *self.gate) if part]
+        """The outputs."""
+        gates = self.layout.outputs if self.layout else [pin for gate in self.gate for pin in gate.pins]
+        return [*(part.pin for part in (*self.light, self.grow_light) if part), *gates]
+
+    @property
+    def layout(self) -> Layout | None:
+        return Layout(self.belt, self.gate) if self.belt else None
 
     @property
     def lights(self) -> list[str]:
@@ -84,10 +82,13 @@ class Description(_Part):
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:
-        pins, gates = [str(pin) for pin in self.pins], [gate.name for gate in self.gate]
+        pins = [str(pin) for pin in (*self.pins, self.belt and self.belt.stop_pin) if pin]
+        gates = [gate.name for gate in self.gate]
         for kind, names in {"pin": pins, "light": self.lights, "gate": gates}.items():
             if twice := [name for name in names if names.count(name) > 1]:
                 raise ValueError(f"{kind} {twice[0]} is listed twice")
+        if self.layout:
+            self.layout.check()
         return self
 
 
@@ -102,6 +103,10 @@ def read_description(path: Path) -> Description:
         raise RigError(f"{path}: not TOML in UTF-8 ({error}). Correct it.") from None
     except ValidationError as error:
         fault = error.errors()[0]
-        place = " ".join(str(part + 1 if isinstance(part, int) else part) for part in fault["loc"])
+        place = " ".join(
+            str(part + 1 if isinstance(part, int) else part)
+            for part in fault["loc"]
+            if "[" not in str(part) and part != "constrained-int"
+        )
         why = "no such setting" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
         raise RigError(f"{path}: {place}{': ' * bool(place)}{why}. Correct it.") from None

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from threading import RLock
 
@@ -11,11 +12,13 @@ import cv2
 import numpy as np
 
 from seedscope.core.arrays import Image
-from seedscope.core.errors import CameraError, RigError
+from seedscope.core.errors import CameraError, InputError, RigError
 from seedscope.core.hardware import Exposure, Subject
 from seedscope.rig.calibration import Calibration, load_calibration
 from seedscope.rig.description import WHITE
 from seedscope.rig.parts import Rig
+from seedscope.sorting.layout import Layout
+from seedscope.sorting.sorter import Conveyor
 
 _PATIENCE_S = 45
 _STUCK_S = 90
@@ -33,7 +36,7 @@ class Imager:
         self._lights = {light.name: rig.outputs[light.pin] for light in rig.description.light}
         grow_light = rig.description.grow_light
         self._grow_light = rig.outputs[grow_light.pin] if grow_light else None
-        self._day = self._ended = False
+        self._day = self._ended = self._streaming = False
         self._used = -math.inf
         self._depth = 0
 
@@ -45,6 +48,7 @@ class Imager:
     @contextmanager
     def reserved(self, subject: Subject | None = None) -> Iterator[None]:
         """Keep the camera to one caller for several pictures."""
+        self.check_not_sorting()
         if not self._lock.acquire(timeout=_PATIENCE_S):
             raise CameraError("The camera is still busy with an earlier picture. Try again in a minute.")
         self._depth, self._used = self._depth + 1, time.monotonic()
@@ -55,6 +59,35 @@ class Imager:
         finally:
             self._depth -= 1
             self._lock.release()
+
+    @contextmanager
+    def conveyor(self, subject: Subject) -> Iterator[Conveyor]:
+        """The belt under the white light, as bright as a still picture but exposed too briefly to blur."""
+        layout, still, channel = self.belt_layout(), self.exposure(WHITE), self.calibration.channels.get(WHITE)
+        time_us = min(layout.belt.exposure_us, still.time_us)
+        exposure = replace(still, time_us=time_us, gain=still.gain * still.time_us / time_us)
+        evenness = channel.gains().mean(axis=2, dtype=np.float32) if channel else None
+        assert self.rig.conveyor
+        with self.reserved(), self._lit(WHITE), self.rig.conveyor(layout, subject, exposure) as conveyor:
+
+            def frame() -> tuple[Image, float]:
+                self._used = time.monotonic()
+                return conveyor.frame()
+
+            self._streaming = True
+            try:
+                yield replace(conveyor, frame=frame, evenness=evenness)
+            finally:
+                self._streaming = False
+
+    def check_not_sorting(self) -> None:
+        if self._streaming:
+            raise InputError("The sorter is using the camera. Stop it first.")
+
+    def belt_layout(self) -> Layout:
+        if not (layout := self.rig.description.layout) or WHITE not in self.rig.description.lights:
+            raise InputError("Sorting needs a [belt], its gates and a white light. Add them to the rig file.")
+        return self.calibration.aimed(layout)
 
     def take(self, light: str) -> Image:
         """A calibrated picture. Under a single wavelength it is grey, with two dimensions."""

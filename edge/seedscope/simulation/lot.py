@@ -18,7 +18,7 @@ _TRIES = 300
 _SMOOTH = dict.fromkeys(["beak", "spur", "taper", "bend", "awn", "crease", "scar"], 0.0)
 
 
-def _variant(species: Species, kind: str) -> tuple[Species, float]:
+def variant(species: Species, kind: str) -> tuple[Species, float]:
     """What an object of this kind looks like, and its diameter relative to a good seed's."""
     changes, size = {
         "good": ({}, 1),
@@ -59,7 +59,7 @@ class Lot:
         scene.stage[:] = self.substrate or np.median(scene.stage[::8, ::8], axis=(0, 1))
         if self.species:
             species, scene.lamp = self.species, replace(scene.lamp, angle=1, relief=0.2, shadow=0.3, shadow_reach=0.1)
-        variants = [_variant(species, kind) for kind in self.kinds]
+        variants = [variant(species, kind) for kind in self.kinds]
         plants = [
             Plant(rng, one, diameter_px=self.diameter_px * size * rng.lognormal(0, 0.06)) for one, size in variants
         ]

@@ -1,6 +1,7 @@
 """What happens to a scene on its way into a file: uneven light, fog, lens, sensor and JPEG."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -60,3 +61,15 @@ class Optics:
         if self.jpeg_quality:
             image = cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, self.jpeg_quality])[1], 1)
         return np.asarray(image)
+
+
+@cache
+def fall_off(size: tuple[int, int]) -> Image:
+    x, y = (np.linspace(-1, 1, side, dtype=np.float32) for side in size)
+    return np.asarray(cv2.cvtColor(cv2.convertScaleAbs(255 - 18 * (x**2 + y[:, None] ** 2)), cv2.COLOR_GRAY2BGR))
+
+
+@cache
+def grain(size: tuple[int, int]) -> Array:
+    noise = np.random.default_rng(9).standard_normal((size[1] + 61, size[0], 1), np.float32) * 1.5
+    return np.asarray(noise.round().astype(np.int8).repeat(3, axis=2))

@@ -4,7 +4,6 @@ import math
 import secrets
 import time
 from dataclasses import dataclass
-from functools import cache
 from threading import Event, Lock
 
 import cv2
@@ -15,6 +14,8 @@ from seedscope.core.errors import CameraError
 from seedscope.core.hardware import Exposure
 from seedscope.rig.description import Description
 from seedscope.rig.parts import Rig
+from seedscope.simulation.conveyor import Feed, SimulatedBelt
+from seedscope.simulation.optics import fall_off, grain
 from seedscope.simulation.subjects import Stage
 
 _SIZE = (1440, 1080)
@@ -25,6 +26,12 @@ DESCRIPTION = Description.model_validate(
         "light": [{"pin": 17}, {"pin": 27, "nm": 940}],
         "grow_light": {"pin": 22},
         "thermometer": {"file": "simulated"},
+        "belt": {"lane_mm": 10, "feeder_pin": 26, "stop_pin": 2},
+        "gate": [
+            {"name": "clean", "pin": [*range(3, 11)], "classes": ["pure", "good", "intact", "sound"], "clean": True}
+            | {"distance_mm": 100, "delay_ms": 6},
+            {"name": "reject", "pin": [*range(11, 17), 18, 19], "classes": ["*"], "distance_mm": 130, "delay_ms": 6},
+        ],
     }
 )
 SHARPEST_DIOPTRES = 4.1
@@ -32,7 +39,6 @@ SHARPEST_DIOPTRES = 4.1
 _RIGHT_US = 10_000
 _RIGHT_GAINS = (2.1, 1.6)
 _GAMMA = 2.2
-_GRAIN = 1.5
 
 
 class SimulatedClock:
@@ -93,13 +99,13 @@ class SimulatedCamera:
         for nm, lamp in self._lights:
             response += lamp.lit * (np.diag([blue, 1, red]) ** (1 / _GAMMA) if nm is None else _seen_at(nm))
         level = (exposure.time_us * exposure.gain / _RIGHT_US) ** (1 / _GAMMA)
-        picture = cv2.multiply(self.stage.picture(), _fall_off(self.stage.size), scale=1 / 255)
+        picture = cv2.multiply(self.stage.picture(), fall_off(self.stage.size), scale=1 / 255)
         picture = cv2.transform(picture, response * level)
         blur_px = math.hypot(0.6, 1.5 * (exposure.focus_dioptres - SHARPEST_DIOPTRES))
         cv2.GaussianBlur(picture, (0, 0), min(blur_px, 8), dst=picture)
         shift = round(self.stage.subject.hours * 60) % 61
-        grain = _grain(self.stage.size)[shift : shift + len(picture)]
-        return np.asarray(cv2.add(picture, grain, dtype=cv2.CV_8U))
+        noise = grain(self.stage.size)[shift : shift + len(picture)]
+        return np.asarray(cv2.add(picture, noise, dtype=cv2.CV_8U))
 
     def focus_range(self) -> tuple[float, float]:
         return 0, 10
@@ -108,9 +114,21 @@ class SimulatedCamera:
         pass
 
 
-def simulated_rig(clock: SimulatedClock, description: Description = DESCRIPTION) -> Rig:
+def described_for(feed: Feed | None) -> Description:
+    """The usual rig, whose clean bin takes the feed's good class."""
+    if not feed or feed.good == Feed.good:
+        return DESCRIPTION
+    clean, *others = DESCRIPTION.gate
+    return DESCRIPTION.model_copy(update={"gate": [clean.model_copy(update={"classes": [feed.good]}), *others]})
+
+
+def simulated_rig(clock: SimulatedClock, description: Description = DESCRIPTION, feed: Feed | None = None) -> Rig:
     lamps = {pin: Lamp() for pin in description.pins}
     camera = SimulatedCamera(description, lamps)
+
+    def lit() -> bool:
+        return not description.light or any(lamps[light.pin].lit for light in description.light)
+
     return Rig(
         description=description,
         camera=camera,
@@ -118,6 +136,7 @@ def simulated_rig(clock: SimulatedClock, description: Description = DESCRIPTION)
         outputs=dict(lamps),
         temperature_c=lambda: round(20 + 0.3 * math.sin(clock.wall() / 86400 * math.tau), 2),
         present=camera.stage.present,
+        conveyor=SimulatedBelt(description.layout, feed or Feed(), lit=lit) if description.layout else None,
         simulated=True,
     )
 
@@ -128,15 +147,3 @@ def _seen_at(nm: int) -> Array:
         np.interp(nm, [470, 530, 660, 850], column) for column in [(1, 0, 0, 0.1), (0, 1, 0, 0.4), (0, 0, 1, 0.5)]
     ]
     return np.tile(weights, (3, 1))
-
-
-@cache
-def _fall_off(size: tuple[int, int]) -> Image:
-    x, y = (np.linspace(-1, 1, side, dtype=np.float32) for side in size)
-    return np.asarray(cv2.cvtColor(cv2.convertScaleAbs(255 - 18 * (x**2 + y[:, None] ** 2)), cv2.COLOR_GRAY2BGR))
-
-
-@cache
-def _grain(size: tuple[int, int]) -> Array:
-    noise = np.random.default_rng(9).standard_normal((size[1] + 61, size[0], 1), np.float32) * _GRAIN
-    return np.asarray(noise.round().astype(np.int8).repeat(3, axis=2))

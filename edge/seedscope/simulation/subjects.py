@@ -19,7 +19,7 @@ from seedscope.vision.codes import draw_code
 FIELD_MM = 160
 DISC_MM = 25
 
-_SPECIES = replace(
+SPECIES = replace(
     Species.random(np.random.default_rng(0)),
     **dict.fromkeys(["beak", "spur", "awn", "mottle", "veins", "pale_tip", "hairs", "sideways"], 0),  # type: ignore[arg-type]
     aspect=1.5,
@@ -61,7 +61,7 @@ class Stage:
         self._trial = None
         count = self.size[0] * self.size[1] // 8000
         objects = {"good": count, **({"dark": 1, "stone": 1, "broken": 1} if subject.kind == "tray" else {})}
-        lot = Lot(seed=_seed(subject), size=self.size, objects=objects, touching=0, species=_SPECIES, substrate=_TRAY)
+        lot = Lot(seed=_seed(subject), size=self.size, objects=objects, touching=0, species=SPECIES, substrate=_TRAY)
         picture = cv2.convertScaleAbs(lot.scene.draw(DRY_H), alpha=255)
         if subject.kind == "disc":
             centre, radius = (self.size[0] // 2, self.size[1] // 2), round(self.size[0] * DISC_MM / FIELD_MM / 2)
@@ -87,7 +87,7 @@ class Stage:
             median_h=(52, 64),
             growth=0.015,
             viability=0.9,
-            species=_SPECIES,
+            species=SPECIES,
             substrate=_PAPER,
         )
         if self._trial is None or (self._trial.seed, self._trial.layout, self._trial.seeds_per_dish) != (

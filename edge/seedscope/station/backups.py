@@ -22,6 +22,7 @@ from seedscope.model.card import model_key
 from seedscope.station.exports import write_results
 from seedscope.station.models import Shelf
 from seedscope.station.plans import Plan
+from seedscope.station.runs import abandon_sort
 from seedscope.store.extracts import extract, insert_extract, opened_extract
 from seedscope.store.home import CALIBRATION_FILE, RIG_FILE, Store
 from seedscope.store.records import Act, Frame, Installed, Kind, Run, State
@@ -171,5 +172,7 @@ def _restore_run(store: Store, archive: zipfile.ZipFile, folder: str, act: Act, 
             # Its dishes may no longer lie under this camera.
             if run.kind == Kind.TIMELAPSE and run.state != State.FINISHED:
                 store.log.change_run(run.id, state=State.FINISHED)
+            if run.kind == Kind.SORT and run.state != State.FINISHED:
+                abandon_sort(store, run.id, act, why="the backup was made before the run had ended")
             store.log.note(run.id, "Restored from a backup.", act)
         restored.added.append(run.id)

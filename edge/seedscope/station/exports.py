@@ -23,9 +23,10 @@ from seedscope.reports.rows import flag_text
 from seedscope.station.dish_results import dish_results
 from seedscope.station.lots import lot_tally
 from seedscope.station.replicates import cautions, pools
+from seedscope.station.sort_results import write_sort
 from seedscope.station.tally import Tally, tally
 from seedscope.store.home import Store
-from seedscope.store.records import DRY_KINDS, Correction, Count, Event, Frame, Record, Run, Scoring, Seed
+from seedscope.store.records import DRY_KINDS, Correction, Count, Event, Frame, Kind, Record, Run, Scoring, Seed
 from seedscope.vision.pyramid import Pyramid
 
 
@@ -36,6 +37,10 @@ def write_results(store: Store, number: int, folder: Path) -> None:
         about = _provenance(store, run)
         for kind in (Correction, Count, Event, Frame, Seed):
             _write_records(folder, store.log.of(kind, number))
+        if run.kind == Kind.SORT:
+            return write_sort(
+                store, run, {k: v for k, v in about.items() if k not in ("criterion", "settings")}, folder
+            )
         inspection = lot_tally(store, number).inspection if run.kind in DRY_KINDS else None
         test = None if run.kind in DRY_KINDS else tally(store, number, with_files=True)
         dishes = dish_results(store, test) if test else []

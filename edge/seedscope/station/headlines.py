@@ -4,12 +4,15 @@ from seedscope.germination.tolerances import whole
 from seedscope.lots.verdict import overall
 from seedscope.station.lots import lot_tally
 from seedscope.station.replicates import pools
+from seedscope.station.sort_results import sort_headline
 from seedscope.station.tally import tally
 from seedscope.store.home import Store
-from seedscope.store.records import DRY_KINDS, Run
+from seedscope.store.records import DRY_KINDS, Kind, Run
 
 
 def headline(store: Store, run: Run) -> str:
+    if run.kind == Kind.SORT:
+        return sort_headline(store, run)
     if run.kind in DRY_KINDS:
         if not (inspection := lot_tally(store, run.id).inspection):
             return ""

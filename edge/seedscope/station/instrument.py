@@ -11,10 +11,11 @@ from seedscope.core.errors import ModelError, SeedscopeError
 from seedscope.rig.imager import Imager
 from seedscope.rig.parts import Rig
 from seedscope.station.alarms import Alarms
+from seedscope.station.belt import BeltDesk
 from seedscope.station.models import Fits, Shelf
 from seedscope.station.photographer import Photographer
 from seedscope.station.plans import Plan
-from seedscope.station.runs import unfinished
+from seedscope.station.runs import abandon_sort, unfinished
 from seedscope.station.schedule import bench_due_h
 from seedscope.station.scoring import Worker
 from seedscope.station.starting import Starter
@@ -39,6 +40,7 @@ class Instrument:
         self.time = Timekeeper(store, rig.clock)
         self.photographer = Photographer(store, self.imager, self.time)
         self.starter = Starter(self.photographer)
+        self.belt = BeltDesk(self.photographer)
         self.timelapse = Timelapse(self.photographer, self.alarms)
         self.worker = Worker(store, self.time, self.alarms)
         self.vision = RLock()
@@ -49,6 +51,9 @@ class Instrument:
         recent = "id IN (SELECT run FROM frames WHERE boot = (SELECT boot FROM frames ORDER BY rowid DESC LIMIT 1))"
         for run in store.log.select(Run, f"boot != '' AND (state != ? OR {recent})", State.FINISHED):
             store.archive.tidy(run)
+            if run.kind == Kind.SORT and run.state != State.FINISHED:
+                why = "the instrument was shut down or restarted, and the last second's seeds may be missing"
+                abandon_sort(store, run.id, self.act(""), why=why)
 
     def act(self, who: str, token: str | None = None) -> Act:
         return Act(who, self.time.now(), token)
@@ -106,6 +111,8 @@ class Instrument:
             yield
         finally:
             self._ending = True
+            self.belt.stop()
+            self.belt.wait(5)
             self.imager.end()
             self.wake()
             for thread in threads:
@@ -137,7 +144,7 @@ class Instrument:
 
     def _score_photos(self, wake: Event) -> None:
         with self.vision:
-            worked = self.worker.step()
+            worked = not self.belt.busy and self.worker.step()
         # Even with work left, whoever waits for the lock gets a turn.
         wake.wait(0.001 if worked else 1)
 

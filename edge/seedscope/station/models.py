@@ -8,7 +8,7 @@ from typing import Any
 
 from seedscope.core.errors import InputError, ModelError
 from seedscope.core.saving import save
-from seedscope.model.card import GERMINATION, model_key
+from seedscope.model.card import DRY_SEED, GERMINATION, model_key
 from seedscope.model.classifier import Classifier
 from seedscope.model.runtime import SHIPPED, Model
 from seedscope.model.scorer import SHIPPED_SCORER, Scorer
@@ -44,14 +44,24 @@ class Shelf:
 
     def install(self, path: Path, act: Act, *, name: str | None = None, fits: Fits | None = None) -> Installed:
         """Check a model and offer it for new tests, in place of any other of its name."""
-        if (name := " ".join((name or path.stem).split())).casefold() in (model.name for model in _shipped()):
-            raise InputError(f"{name!r} is the name of a shipped model. Choose another.")
+        name = self.free_name(name or path.stem)
         vet(path)
         record, content = _checked(path, name, act, listed=True)
         if fits:
             fits.check(record)
         self._keep(record, content, act)
         return record
+
+    def free_name(self, name: str) -> str:
+        if (name := " ".join(name.split())).casefold() in (model.name for model in _shipped()):
+            raise InputError(f"{name!r} is the name of a shipped model. Choose another.")
+        return name
+
+    def choose(self, model: str, act: Act) -> Installed:
+        """A model for dry seed: a file, or else one on offer."""
+        if not Path(model).exists() and any(one.name == model for one in self.offered()):
+            return self.pin(model, DRY_SEED, act)
+        return self.keep(Classifier(Path(model)).model.path, act)
 
     def for_species(self, species: str, light: str | None = None) -> str:
         """The name of the model that a germination test gets unless another is chosen."""

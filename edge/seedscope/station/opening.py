@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from seedscope.core.errors import InputError, RigError
 from seedscope.core.saving import locked
@@ -16,6 +17,9 @@ from seedscope.station.models import Fits
 from seedscope.station.timekeeper import latest_moment
 from seedscope.store.home import CALIBRATION_FILE, RIG_FILE, Store
 
+if TYPE_CHECKING:
+    from seedscope.simulation.conveyor import Feed
+
 _SIMULATED_POWER_CUT_S = 3600
 
 
@@ -25,7 +29,12 @@ class BusyError(RigError):
 
 @contextmanager
 def open_instrument(
-    store: Store, *, rig_file: Path | None = None, speed: float | None = None, camera: bool = True
+    store: Store,
+    *,
+    rig_file: Path | None = None,
+    speed: float | None = None,
+    camera: bool = True,
+    feed: "Feed | None" = None,
 ) -> Iterator[Instrument]:
     """With a `speed`, the rig is simulated and its clock runs that many times as fast."""
     with ExitStack() as stack:
@@ -38,7 +47,7 @@ def open_instrument(
             kind = "the simulator" if simulated else "a real instrument"
             raise InputError(f"{store.root} belongs to {kind}, and the two never mix. Choose another --data-dir.")
         if speed:
-            rig = _simulated(store, rig_file, speed)
+            rig = _simulated(store, rig_file, speed, feed)
         else:
             rig = pi_rig(read_description(rig_file or store.root / RIG_FILE)) if camera else rig_without_camera()
         stack.callback(rig.switch_off)
@@ -55,9 +64,9 @@ def what_fits(store: Store) -> Fits | None:
     return Fits(read_description(store.root / RIG_FILE).lights, bool(calibration.field_mm))
 
 
-def _simulated(store: Store, rig_file: Path | None, speed: float) -> Rig:
-    from seedscope.simulation.rig import DESCRIPTION, SimulatedClock, simulated_rig
+def _simulated(store: Store, rig_file: Path | None, speed: float, feed: "Feed | None") -> Rig:
+    from seedscope.simulation.rig import SimulatedClock, described_for, simulated_rig
 
     latest = max(latest_moment(store), store.log.value("SELECT max(at) FROM events") or 0)
     clock = SimulatedClock(start=latest + _SIMULATED_POWER_CUT_S if latest else time.time(), speed=speed)
-    return simulated_rig(clock, read_description(rig_file) if rig_file else DESCRIPTION)
+    return simulated_rig(clock, read_description(rig_file) if rig_file else described_for(feed), feed)

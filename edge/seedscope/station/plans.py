@@ -1,7 +1,7 @@
 """What a run is meant to do."""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
@@ -64,6 +64,9 @@ class Plan(_Checked):
     weighings_g: list[float] = []
     seeds_per_weighing: int = 100
     fractions_g: dict[str, float] = {}
+    # Sorting
+    belt: dict[str, Any] = {}
+    """The belt and its gates as they were set."""
 
     @classmethod
     def of(cls, run: Run) -> "Plan":

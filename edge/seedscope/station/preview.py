@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from seedscope.germination.results import DishResult
-from seedscope.germination.tracking import pair
 from seedscope.station.following import Following, frame_numbers
 from seedscope.station.tally import DishTally, SeedTally, tally
 from seedscope.store.home import Store
 from seedscope.store.records import Installed, Run
 from seedscope.store.seeds import REACH
+from seedscope.vision.alignment import pair
 
 
 @dataclass(frozen=True)

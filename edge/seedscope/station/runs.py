@@ -8,11 +8,13 @@ from typing import Any
 from seedscope import __version__
 from seedscope.core.errors import InputError
 from seedscope.model.finder import shipped_mapper
+from seedscope.sorting.tally import Tally
 from seedscope.station.models import Shelf
 from seedscope.station.plans import Plan
 from seedscope.store.dishes import locate
 from seedscope.store.home import Store
 from seedscope.store.records import DRY_KINDS, Act, Dish, Frame, Kind, Run, Sample, Scoring, Seed, State
+from seedscope.store.sorts import load_tally, save_tally
 from seedscope.workflows.notes import identity
 
 _LEGIBLE = "ACDEFHJKMNPRTVWXY34679"
@@ -50,11 +52,12 @@ def open_run(store: Store, kind: Kind, sample: Sample, plan: Plan, act: Act, **f
 
 def provenance(store: Store, run: Run) -> dict[str, Any]:
     """What a scoring that starts now would rest on."""
-    plan, models = Plan.of(run), {} if run.kind == Kind.TYPED else {"finder": identity(shipped_mapper().model)}
+    plan = Plan.of(run)
+    models = {} if run.kind in (Kind.TYPED, Kind.SORT) else {"finder": identity(shipped_mapper().model)}
     if plan.model:
         model = Shelf(store).record(plan.model)
         facts = {"file": model.name, "sha256": model.sha256} | {n: model.facts[n] for n in ("method", "training_data")}
-        models["classifier" if run.kind in DRY_KINDS else "scorer"] = facts
+        models["classifier" if run.kind in (*DRY_KINDS, Kind.SORT) else "scorer"] = facts
     return {
         "seedscope": __version__,
         "settings": plan.model_dump(mode="json", include=_SCORING_SETTINGS),
@@ -75,6 +78,7 @@ def set_state(store: Store, number: int, state: State, act: Act, *, why: str = "
         run = store.run(number)
         if run.state == state:
             return
+        _refuse_sort(run)
         if not run.boot:
             raise InputError("A logged folder takes no more photos. Log the folder again instead.")
         if run.state == State.FINISHED and run.kind == Kind.TIMELAPSE and (other := under_the_camera(store)):
@@ -88,6 +92,23 @@ def set_state(store: Store, number: int, state: State, act: Act, *, why: str = "
             store.log.run("DELETE FROM sightings WHERE run = ?", number)
 
 
+def end_sort(store: Store, number: int, tally: Tally, act: Act) -> None:
+    with store.log.writing():
+        save_tally(store, number, tally)
+        store.log.change_run(number, state=State.FINISHED)
+        store.log.note(number, f"Ended: {tally.ending.rstrip('.')}.", act)
+
+
+def abandon_sort(store: Store, number: int, act: Act, *, why: str) -> None:
+    """Close a sort that no sorter is working on. None is ever taken up again."""
+    end_sort(store, number, replace(load_tally(store, number), ending=why, overload=""), act)
+
+
+def _refuse_sort(run: Run) -> None:
+    if run.kind == Kind.SORT:
+        raise InputError(f"Test {run.id} is a sort, whose seeds lie in their bins. Start another to sort them again.")
+
+
 def change_plan(store: Store, number: int, act: Act, *, why: str, **changes: object) -> None:
     with store.log.writing(act):
         plan = Plan.model_validate(store.run(number).plan | changes)
@@ -99,6 +120,7 @@ def score_again(store: Store, number: int, act: Act, **changes: object) -> None:
     """From the photos, with these changes to the plan. The old results stand until the new are complete."""
     log = store.log
     with log.writing(act):
+        _refuse_sort(store.run(number))
         change_plan(store, number, act, why="Scoring again from the photos.", **changes)
         log.change_run(number, scoring=log.next_number("scorings", number))
         log.append(
@@ -112,6 +134,7 @@ def withdraw_photo(store: Store, number: int, frame_number: int, act: Act, *, wi
     log = store.log
     with log.writing(act):
         run, frame = store.run(number), log.one(Frame, "run = ? AND number = ?", number, frame_number)
+        _refuse_sort(run)
         if not frame.boot:
             raise InputError("A logged folder keeps all its photos. Log it again without this one.")
         for dish in log.select(Dish, "run = ? AND series = ?", number, frame.series) if withdrawn else []:

@@ -75,6 +75,8 @@ class Starter:
             }
         plan = plan.model_copy(update=changes)
         with store.log.writing(act):
+            if kind == Kind.TIMELAPSE:
+                imager.check_not_sorting()
             if kind == Kind.TIMELAPSE and (other := under_the_camera(store)):
                 raise InputError(f"Test {other.id} lies under the camera. Stop it first.")
             self.forecast(kind, plan)

@@ -7,7 +7,7 @@ from typing import Any
 
 from seedscope.core.errors import InputError
 from seedscope.files.shots import Shot
-from seedscope.lots.purity import teach_purity
+from seedscope.lots.purity import GOOD, teach_purity
 from seedscope.station.lots import check_of, lot_tally
 from seedscope.station.models import Shelf
 from seedscope.station.plans import Plan
@@ -15,7 +15,6 @@ from seedscope.station.runs import set_state
 from seedscope.store.home import Store
 from seedscope.store.records import Act, State
 from seedscope.workflows.examples import load_examples
-from seedscope.workflows.teach import GOOD
 
 
 def teach_species(store: Store, number: int, name: str, act: Act) -> dict[str, Any]:

@@ -20,6 +20,8 @@ _OF_A_RUN = (
     "corrections",
     "counts",
     "events",
+    "sorts",
+    "sorted",
 )
 
 

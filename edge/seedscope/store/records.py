@@ -12,6 +12,7 @@ class Kind(StrEnum):
     FOLDER = "folder"
     LOT = "lot check"
     TEACHING = "good seed"
+    SORT = "sorting"
 
 
 DRY_KINDS = (Kind.LOT, Kind.TEACHING)
@@ -199,3 +200,29 @@ class Event(Record):
     text: str
     who: str
     at: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sorted(Record):
+    """An object on the belt. Times are seconds since the feeder came on."""
+
+    table = "sorted"
+    run: int
+    number: int
+    lane: int
+    x_mm: float
+    length_mm: float
+    width_mm: float
+    called: str
+    probability: float | None
+    reason: str
+    flags: int
+    bin: str
+    rerun: str
+    seen_s: float
+    decided_s: float
+    due_s: float | None
+    fired_s: float | None
+    frame: int | None
+    cell: int | None
+    """Where its crop lies: a sheet among the run's photos, and a place on it in reading order."""

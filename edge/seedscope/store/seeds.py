@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from seedscope.core.arrays import Points
-from seedscope.germination.tracking import pair
 from seedscope.store.log import Log
 from seedscope.store.records import Correction, Seed
+from seedscope.vision.alignment import pair
 
 REACH = 0.75
 """In seed diameters: how far from a person's tap, or from another model's centre, the same seed may be found."""

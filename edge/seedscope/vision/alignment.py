@@ -196,3 +196,17 @@ def _as_3x3(affine: Array | None) -> Array | None:
 def _sane(matrix: Array) -> bool:
     """Neither mirrored nor flattened."""
     return bool(np.isfinite(matrix).all() and np.linalg.det(matrix) > 1e-3 and np.linalg.cond(matrix[:2, :2]) < 3)
+
+
+def pair(known: Points, found: Points, reach_px: float) -> tuple[list[int], list[int]]:
+    """Pair points within reach of each other, nearest first, each at most once."""
+    pairs: dict[int, int] = {}
+    if len(known) and len(found):
+        gaps, nearest = KDTree(found).query(known, [1, 2, 3], distance_upper_bound=reach_px)
+        taken = set()
+        for flat in np.argsort(gaps, axis=None)[: np.isfinite(gaps).sum()].tolist():
+            one, other = flat // 3, int(nearest.flat[flat])
+            if one not in pairs and other not in taken:
+                pairs[one] = other
+                taken.add(other)
+    return list(pairs), list(pairs.values())

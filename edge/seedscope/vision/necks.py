@@ -1,5 +1,6 @@
 """Correcting outlines by their form: clumps are cut between their notches, and pieces of a long object are joined."""
 
+from collections.abc import Iterator
 from itertools import combinations
 
 import cv2
@@ -16,6 +17,8 @@ _NOTCH = 0.04
 _BOTH_NOTCHES = 0.19
 _LONGEST_CUT = 1.5
 _SOLID = 0.85
+_WAISTED = 0.93
+_WAIST = 0.6
 _PIECE = 0.65
 _WIDEST_GAP = 1.0
 _THIN = 3.2
@@ -27,12 +30,26 @@ def cut_necks(outlines: Outlines, alike: Array) -> tuple[Array, list[Points]]:
     area = areas(outlines)
     typical, cut, parts = float(np.median(area)), np.zeros(len(area), bool), []
     for index in np.flatnonzero((area > _LARGE * typical) & alike):
-        found = _parts(xy(outlines[index]).astype(np.float32), typical)
+        found = cut_apart(xy(outlines[index]).astype(np.float32), typical)
         # A sprout makes notches too, but leaves a ragged part.
         if len(found) > 1 and min(map(solidity, found)) > _SOLID:
             cut[index] = True
             parts += found
     return cut, parts
+
+
+def cut_waists(outline: Points) -> list[Points]:
+    """Objects of any size that hang together by less than the smaller one is wide."""
+    if solidity(outline) > _WAISTED or not (diameter := np.sqrt(4 / np.pi * cv2.contourArea(outline))):
+        return [outline]
+    cuts = [
+        (length * diameter / np.sqrt(4 / np.pi * max(min(map(cv2.contourArea, halves)), 1)), halves)
+        for length, _, halves in _cuts(outline, diameter)
+    ]
+    waist, halves = min(cuts, key=lambda cut: cut[0], default=(1, []))
+    parts = [part for half in halves if waist < _WAIST for part in cut_waists(half)]
+    # A stain of the ground's colour makes waists too, but leaves a ragged seed.
+    return parts if parts and solidity(max(parts, key=cv2.contourArea)) > _SOLID else [outline]
 
 
 def join_lengths(outlines: Outlines, doubtful: Array) -> tuple[Array, list[Points]]:
@@ -58,10 +75,24 @@ def join_lengths(outlines: Outlines, doubtful: Array) -> tuple[Array, list[Point
     return used, joined
 
 
-def _parts(outline: Points, typical: float) -> list[Points]:
+def cut_apart(outline: Points, typical: float) -> list[Points]:
+    """The seeds in one outline, given the area of a typical one."""
     if cv2.contourArea(outline) < _LARGE * typical:
         return [outline]
-    diameter, points = np.sqrt(4 * typical / np.pi), outline @ [1, 1j]
+    diameter = np.sqrt(4 * typical / np.pi)
+    cuts = [
+        (length - depth, halves)
+        for length, depth, halves in _cuts(outline, diameter)
+        if length < _LONGEST_CUT and min(map(cv2.contourArea, halves)) > _SMALLEST_PART * typical
+    ]
+    if not cuts:
+        return [outline]
+    return [part for half in min(cuts, key=lambda cut: cut[0])[1] for part in cut_apart(half, typical)]
+
+
+def _cuts(outline: Points, diameter: float) -> Iterator[tuple[float, float, list[Points]]]:
+    """Between any two notches that are deep enough: the cut's length, their summed depth, and the halves."""
+    points = outline @ [1, 1j]
     corners = np.sort(cv2.convexHull(outline, returnPoints=False).ravel())
     notches = []
     for start, end in zip(corners, np.append(corners[1:], corners[0] + len(points)), strict=True):
@@ -70,16 +101,7 @@ def _parts(outline: Points, typical: float) -> list[Points]:
         depths = np.abs(((points[bay] - points[bay[0]]) * chord.conjugate()).imag) / (abs(chord) + 1e-9) / diameter
         if depths.max() > _NOTCH:
             notches.append((bay[depths.argmax()], depths.max()))
-    cuts = []
     for (one, deep), (other, deeper) in combinations(sorted(notches), 2):
-        halves = [outline[one : other + 1], np.vstack([outline[other:], outline[: one + 1]])]
-        length = abs(points[one] - points[other]) / diameter
-        if (
-            deep + deeper > _BOTH_NOTCHES
-            and length < _LONGEST_CUT
-            and min(map(cv2.contourArea, halves)) > _SMALLEST_PART * typical
-        ):
-            cuts.append((length - deep - deeper, halves))
-    if not cuts:
-        return [outline]
-    return [part for half in min(cuts, key=lambda cut: cut[0])[1] for part in _parts(half, typical)]
+        if deep + deeper > _BOTH_NOTCHES:
+            halves = [outline[one : other + 1], np.vstack([outline[other:], outline[: one + 1]])]
+            yield abs(points[one] - points[other]) / diameter, deep + deeper, halves

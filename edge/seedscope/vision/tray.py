@@ -122,6 +122,13 @@ def find_tray(image: Image, mapper: Mapper, *, has_disc: bool = False) -> Tray:
     )
 
 
+def is_clump(outlines: Outlines, typical_area: float) -> Array:
+    clump = np.asarray(areas(outlines) > _CLUMP_AREA * typical_area)
+    for index in np.flatnonzero(clump):
+        clump[index] = solidity(xy(outlines[index]).astype(np.float32)) < _NECKED
+    return clump
+
+
 def _corrected(
     photo: Pyramid, view: View, outlines: Outlines, confidence: Array, colours: Array
 ) -> tuple[Outlines, Array]:
@@ -167,14 +174,11 @@ def _flags(outlines: Outlines, confidence: Array, bounds: Points, *, margin_px: 
     )
     area = areas(outlines)
     ratio, at_edge = area / np.median(area), room < margin_px
-    clump = ratio > _CLUMP_AREA
-    for index in np.flatnonzero(clump):
-        clump[index] = solidity(xy(outlines[index]).astype(np.float32)) < _NECKED
     slenderness = np.abs(outlines - outlines.mean(axis=1, keepdims=True)).max(axis=1) ** 2 / area
     departure = np.abs(np.log([ratio, slenderness / np.median(slenderness)])).max(axis=0)
     tests = {
         Flag.AT_EDGE: at_edge,
-        Flag.CLUMP: clump,
+        Flag.CLUMP: is_clump(outlines, float(np.median(area))),
         Flag.ODD: ((confidence < _SURE) | (departure > np.log(_ODD))) & ~at_edge,
     }
     return raised_each(tests)

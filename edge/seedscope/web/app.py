@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from seedscope.core.errors import InputError, ModelError, NotFoundError, SeedscopeError
 from seedscope.station.instrument import Instrument
 from seedscope.store.log import AlreadyDoneError
-from seedscope.web import api, details, device, downloads, germination, home, lots, models, new, review, signin
+from seedscope.web import api, details, device, downloads, germination, home, lots, models, new, review, signin, sorting
 from seedscope.web.access import Access, TooManyTriesError
 from seedscope.web.guard import Guard
 from seedscope.web.pairing import Pairings
@@ -32,6 +32,7 @@ def make_app(
     app.state.pairings = pairings = Pairings(instrument.store.root, certificate)
     for pages in (
         home,
+        sorting,
         new,
         germination,
         review,

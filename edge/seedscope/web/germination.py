@@ -19,9 +19,9 @@ from seedscope.station.plans import MAX_DAYS, Plan, dish_code
 from seedscope.station.replicates import EMERGENCE, cautions, pools
 from seedscope.station.review import audit, queue
 from seedscope.station.tally import tally
-from seedscope.store.records import DRY_KINDS, Run, Scoring
+from seedscope.store.records import DRY_KINDS, Kind, Run, Scoring
 from seedscope.vision.codes import draw_code
-from seedscope.web import lots
+from seedscope.web import lots, sorting
 from seedscope.web.home import standing
 from seedscope.web.visit import Number, Visit, Visiting, uploaded
 
@@ -44,7 +44,9 @@ class CountForm(BaseModel):
 
 @router.get("")
 def progress(visit: Visiting, number: Number) -> Response:
-    if (run := visit.store.run(number)).kind in DRY_KINDS:
+    if (run := visit.store.run(number)).kind == Kind.SORT:
+        return sorting.sort_page(visit, run)
+    if run.kind in DRY_KINDS:
         return lots.lot_page(visit, number)
     plan, shelf = Plan.of(run), visit.instrument.shelf
     used, species = plan.model, visit.store.sample(run).species
@@ -57,6 +59,8 @@ def progress(visit: Visiting, number: Number) -> Response:
 def report(visit: Visiting, number: Number) -> Response:
     run = visit.store.run(number)
     scoring = visit.store.log.one(Scoring, "run = ? AND number = ?", number, run.scoring)
+    if run.kind == Kind.SORT:
+        return sorting.sort_page(visit, run, template="sort_report.html", scoring=scoring)
     if run.kind in DRY_KINDS:
         return lots.lot_page(visit, number, template="lot_report.html", scoring=scoring)
     return visit.page("test_report.html", scoring=scoring, **_results(visit, number))

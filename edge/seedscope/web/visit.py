@@ -58,6 +58,8 @@ class Visit:
         changes = self.store.log.value("SELECT total(revision) || '.' || count(*) || '.' || count(headline) FROM runs")
         if preview := self.instrument.worker.preview:
             changes += f".{preview.looked + preview.done + bool(preview.problem)}"
+        if job := self.instrument.belt.job:
+            changes += f".{job.seeds}.{job.running}"
         return f"{changes}.{len(self.instrument.warnings())}.{self.instrument.time.now() // 60:.0f}"
 
     def done(self, say: str = "", *, go: str | None = None) -> JSONResponse:

@@ -12,8 +12,7 @@ import numpy as np
 from seedscope.core.errors import InputError, PhotoError
 from seedscope.core.flags import Flag
 from seedscope.core.parallel import ordered_map
-from seedscope.features.dry import join
-from seedscope.features.surface import PATTERN
+from seedscope.features.dry import EVERYTHING, join
 from seedscope.files.names import groups_by_pattern
 from seedscope.files.photos import find_photos
 from seedscope.files.shots import Pictures, Shot, group_shots
@@ -23,8 +22,6 @@ from seedscope.vision.faces import face_px
 from seedscope.vision.pyramid import Pyramid
 from seedscope.workflows.notes import some
 from seedscope.workflows.trays import Measured, Scale, find, is_crop, measure_shot, typical_px
-
-EVERYTHING = (PATTERN[0], "glcm_energy")
 
 _GLANCES = 9
 _FEWEST_PX = 10

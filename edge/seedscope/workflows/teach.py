@@ -5,12 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from seedscope.core.errors import InputError
-from seedscope.lots.purity import check_preset, teach_purity
+from seedscope.lots.purity import GOOD, check_preset, teach_purity
 from seedscope.reports.folder import refuse_existing
 from seedscope.workflows.examples import label_shots, load_examples
 from seedscope.workflows.trays import Scale
-
-GOOD = "good"
 
 
 def teach(

@@ -7,8 +7,7 @@ from scipy.spatial import KDTree
 
 from seedscope.core.arrays import Array, Points
 from seedscope.core.errors import InputError
-from seedscope.germination.tracking import pair
-from seedscope.vision.alignment import align, carry
+from seedscope.vision.alignment import align, carry, pair
 from seedscope.vision.seeds import Seeds
 
 _OFF_CENTRE = 0.4

@@ -8,13 +8,13 @@ import numpy as np
 
 from seedscope.core.errors import InputError
 from seedscope.lots.examples import Examples
-from seedscope.lots.purity import check_preset, teach_purity
+from seedscope.lots.purity import GOOD, check_preset, teach_purity
 from seedscope.model.card import GERMINATION, TABLE
 from seedscope.model.classifier import Classifier, find_model
 from seedscope.model.runtime import Model
 from seedscope.reports.folder import refuse_existing
 from seedscope.reports.lots import write_acceptance
-from seedscope.workflows.teach import GOOD, good_class
+from seedscope.workflows.teach import good_class
 from seedscope_trainer.datasets.labels import of_germination
 from seedscope_trainer.datasets.seeds import LabelledSeeds, load_seeds
 from seedscope_trainer.datasets.sources import Data, refuse

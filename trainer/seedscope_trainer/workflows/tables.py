@@ -11,14 +11,14 @@ from seedscope.core.arrays import Array
 from seedscope.core.errors import InputError
 from seedscope.features import FEATURE_VERSION
 from seedscope.lots.folds import accuracies, confusion, split
-from seedscope.lots.purity import Taught, acceptance_of, one_class_scores, role_counts, save_simca
+from seedscope.lots.purity import GOOD, Taught, acceptance_of, one_class_scores, role_counts, save_simca
 from seedscope.lots.simca import FEWEST_MEMBERS, Options, fit_simca
 from seedscope.model.card import TABLE, Card
 from seedscope.model.classifier import OTHER, UNKNOWN, Training
 from seedscope.model.saving import add_novelty, save_checked
 from seedscope.model.tabular import TableClassifier
 from seedscope.workflows.tables import model_rows, optics_for
-from seedscope.workflows.teach import GOOD, good_class
+from seedscope.workflows.teach import good_class
 from seedscope_trainer.datasets.dataset import Dataset
 from seedscope_trainer.datasets.sources import Data
 from seedscope_trainer.datasets.tables import labelled

@@ -1,0 +1,1 @@
+"""Following seeds on a belt, judging them, and timing the gates."""

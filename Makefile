@@ -31,6 +31,7 @@ soak: .venv/installed
 	$(BIN)/python benchmarks/pages.py
 	$(BIN)/python benchmarks/fortnight.py
 	$(BIN)/python benchmarks/kills.py
+	$(BIN)/python benchmarks/belt.py
 
 arm: .venv/installed
 	$(BIN)/python benchmarks/arm.py

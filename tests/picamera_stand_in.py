@@ -64,6 +64,7 @@ def module(sensor):
             sensor.manager_tuning = sensor.manager_tuning or tuning or STOCK
             sensor.camera, sensor.opens = self, sensor.opens + 1
             names = ["AeEnable", "AwbEnable", "ColourGains", "ExposureTime", "NoiseReductionMode", "Sharpness"]
+            names += ["FrameDurationLimits"]
             self.camera_controls = dict.fromkeys(names, (0, 1, None)) | {"AnalogueGain": (1.12, 16.0, None)}
             if sensor.autofocus:
                 self.camera_controls |= {"AfMode": (0, 2, 0), "LensPosition": (0.0, 15.0, 1.0)}
@@ -129,6 +130,7 @@ def module(sensor):
             )
             self.held += 1
             metadata = {"ExposureTime": exposure_us, "AnalogueGain": max(self.controls.get("AnalogueGain") or 8, 1.12)}
+            metadata["SensorTimestamp"] = end
             return SimpleNamespace(get_metadata=lambda: metadata, make_array=lambda name: pixels, release=self.release)
 
         def release(self):

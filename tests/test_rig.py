@@ -1,4 +1,5 @@
 import sys
+from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
@@ -6,12 +7,13 @@ import pytest
 from gpiozero.pins.mock import MockFactory
 
 import picamera_stand_in
+from belts import described
 from rigging import Bench, PiClock
 from seedscope.core.errors import CameraError, RigError
 from seedscope.core.hardware import Subject
 from seedscope.files.bands import encode_banded, read_rows
 from seedscope.files.photos import read_photo
-from seedscope.rig import outputs, procedures
+from seedscope.rig import outputs, pi, procedures
 from seedscope.rig.camera import PiCamera
 from seedscope.rig.description import Description, read_description
 from seedscope.rig.imager import Imager
@@ -201,3 +203,27 @@ def test_a_band_of_a_photo_has_the_same_pixels(tmp_path, light):
         band, start = read_rows(path, top, bottom)
         assert len(band) < 200 and start <= max(top, 0) and start + len(band) >= min(bottom, 421)
         assert np.array_equal(band[1:-1], whole[start + 1 : start + len(band) - 1])
+
+
+def test_a_pi_streams_the_belt_and_lends_its_pins_to_the_gates(sensor, pins, monkeypatch, tmp_path):
+    def in_this_process(layout, wiring):
+        (claims := ExitStack()).enter_context(wiring.claim(layout))
+        return claims
+
+    monkeypatch.setattr(pi, "GateProcess", in_this_process)
+    imager = Imager(rig := pi.pi_rig(described(exposure_us=1000)), tmp_path / "calibration.json")
+    with imager.conveyor(Subject(kind="lot")) as conveyor:
+        _, at_s = conveyor.frame()
+        # The stand-in ends an exposure every 20 ms.
+        assert (at_s + 988e-6 / 2) * 50 == pytest.approx(round(at_s * 50), abs=1e-4)
+        controls = sensor.camera.controls
+        assert (controls["AnalogueGain"], controls["FrameDurationLimits"]) == (10, (33333, 33333))
+        assert pins.pin(17).state and 26 not in rig.outputs
+        sensor.camera.silent = True
+        with pytest.raises(CameraError, match=r"no frame in 0\.5 s"):
+            conveyor.frame()
+    assert (sorted(rig.outputs), sensor.camera) == (sorted(rig.description.pins), None)
+    assert not any(pins.pin(pin).state for pin in rig.outputs)
+    rig = replace(rig, description=described())
+    with pytest.raises(CameraError, match="brighter white light"), Imager(rig, tmp_path / "c").conveyor(None):
+        pass

@@ -63,7 +63,7 @@ class Description(Part):
     @property
     def pins(self) -> list[int]:
         """The outputs."""
-        gates = self.layout.outputs if self.layout else [pin for gate in self.gate for pin in gate.pins]
+        gates = self.layout.outputs if self.layout else [pin for gate in self.gate for pin in gate.pin]
         return [*(part.pin for part in (*self.light, self.grow_light) if part), *gates]
 
     @property
@@ -103,10 +103,6 @@ def read_description(path: Path) -> Description:
         raise RigError(f"{path}: not TOML in UTF-8 ({error}). Correct it.") from None
     except ValidationError as error:
         fault = error.errors()[0]
-        place = " ".join(
-            str(part + 1 if isinstance(part, int) else part)
-            for part in fault["loc"]
-            if "[" not in str(part) and part != "constrained-int"
-        )
+        place = " ".join(str(part + 1 if isinstance(part, int) else part) for part in fault["loc"])
         why = "no such setting" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
         raise RigError(f"{path}: {place}{': ' * bool(place)}{why}. Correct it.") from None

@@ -55,7 +55,7 @@ class Bins:
         """`layout` is the machine as it was built, which the rig file may have wrong."""
         self._layout, self._drive = layout, drive
         self._gates = sorted(layout.gates, key=lambda gate: gate.distance_mm)
-        self._wired = {pin: (gate, lane) for gate in layout.gates for lane, pin in enumerate(gate.pins)}
+        self._wired = {pin: (gate, lane) for gate in layout.gates for lane, pin in enumerate(gate.pin)}
         self._open: dict[int, deque[list[float]]] = {pin: deque(maxlen=40) for pin in self._wired}
         self._lanes: list[deque[Laid]] = [deque() for _ in range(layout.lanes)]
         self._names = [RERUN, *(gate.name for gate in layout.gates)]
@@ -121,7 +121,7 @@ class Bins:
 
     def _lifts(self, gate: Gate, seed: Laid) -> bool:
         reach, half = self._layout.belt.reach_mm, seed.length_mm / 2
-        pulses = self._open[gate.pins[seed.lane]]
+        pulses = self._open[gate.pin[seed.lane]]
         near = [p for p in pulses if p[0] < seed.centre_mm + half + reach and p[1] > seed.centre_mm - half - reach]
         if not near:
             return False

@@ -78,7 +78,7 @@ class Dispatcher:
         if window is None:
             seed.drop(Rerun.STOPPED)
             return None
-        return Pulse(middle_mm + window[0], middle_mm + window[1], seed.gate.pins[seed.lane], seed.track.number)
+        return Pulse(middle_mm + window[0], middle_mm + window[1], seed.gate.pin[seed.lane], seed.track.number)
 
     def _chains(self, boxes: Array, room_mm: float) -> tuple[Array, Array]:
         """A number for each row of seeds that touch or lie within reach of each other's pulses, and which touch."""

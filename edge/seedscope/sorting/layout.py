@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from seedscope.core.parts import Part, Pin
 
@@ -18,7 +18,7 @@ class Gate(Part):
     """A row of solenoids across the belt, which is named after the bin that it fills."""
 
     name: str = Field(min_length=1, max_length=40)
-    pin: Pin | Annotated[list[Pin], Field(min_length=1)]
+    pin: Annotated[list[Pin], Field(min_length=1), BeforeValidator(lambda pin: [pin] if isinstance(pin, int) else pin)]
     """One for each lane."""
     classes: list[str] = Field(default_factory=list)
     clean: bool = False
@@ -28,10 +28,6 @@ class Gate(Part):
     """From the pin to the gate's effect."""
     longest_ms: float = Field(default=250, ge=5, le=2000)
     duty: float = Field(default=0.5, gt=0, le=1)
-
-    @property
-    def pins(self) -> list[int]:
-        return self.pin if isinstance(self.pin, list) else [self.pin]
 
 
 class Belt(Part):
@@ -66,11 +62,11 @@ class Layout:
 
     @property
     def lanes(self) -> int:
-        return len(self.gates[0].pins)
+        return len(self.gates[0].pin)
 
     @property
     def outputs(self) -> list[int]:
-        return [self.belt.feeder_pin, *(pin for gate in self.gates for pin in gate.pins)]
+        return [self.belt.feeder_pin, *(pin for gate in self.gates for pin in gate.pin)]
 
     def check(self) -> None:
         """Raises `ValueError` with what the rig file lacks."""
@@ -83,7 +79,7 @@ class Layout:
             unnamed = gate.clean and {ALL_OTHERS, "other", "unknown"} & {name.casefold() for name in gate.classes}
             faults = {
                 "has the name of the bin at the belt's end": gate.name.casefold() == RERUN,
-                f"needs {self.lanes} pins like the first, one for each lane": len(gate.pins) != self.lanes,
+                f"needs {self.lanes} pins like the first, one for each lane": len(gate.pin) != self.lanes,
                 "needs its distance_mm": not gate.distance_mm,
                 "needs its classes": not gate.classes,
                 "is clean, so it takes only classes that are named": unnamed,

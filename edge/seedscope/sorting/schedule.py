@@ -117,7 +117,7 @@ class Keeper:
     def __init__(
         self, layout: Layout, outputs: Mapping[int, Output], *, stopped: Callable[[], bool], now: Callable[[], float]
     ) -> None:
-        self._coils = {pin: _Coil(gate, outputs[pin]) for gate in layout.gates for pin in gate.pins}
+        self._coils = {pin: _Coil(gate, outputs[pin]) for gate in layout.gates for pin in gate.pin}
         self._feeder, self._stopped, self._now = outputs[layout.belt.feeder_pin], stopped, now
         self._motion = Motion(now(), 0, 0)
         self._heard: float | None = None

@@ -20,7 +20,8 @@ ALL_KNOWN = 0.5
 
 # In diameters of a typical seed, or their squares.
 _ROLLS = 1.2
-_SLIPS = 0.15
+_SLIPS = 0.06
+_BESIDE = 0.15
 _ANOTHER_SEED = 0.6
 _PIECE, _CRUMB = 0.45, 0.15
 """A piece well within a seed's box, or a crumb right beside it, is cut off by a stain of the belt's colour."""
@@ -40,6 +41,7 @@ class Track:
     flags: Flag = NO_FLAGS
     looks: int = 1
     misses: int = 0
+    first: Array | None = None
 
 
 class Tracker:
@@ -69,7 +71,7 @@ class Tracker:
         for index in sorted(np.flatnonzero(waiting).tolist(), key=lambda index: -blobs.areas[index]):
             size = blobs.areas[index] / (typical_area_px or 1)
             known = self._tracks + [*new.values()] * bool(size < _PIECE)
-            shares = _overlaps(boxes[index] + np.array([-1, -1, 1, 1]) * _SLIPS * diameter * (size <= _CRUMB), known)
+            shares = _overlaps(boxes[index] + np.array([-1, -1, 1, 1]) * _BESIDE * diameter * (size <= _CRUMB), known)
             under = [track for track, share in zip(known, shares, strict=True) if share > _NEW / 3 * (size > _CRUMB)]
             missed.difference_update(under)
             if not shares.any() or (shares.sum() < _NEW and size > _CRUMB and blobs.boxes[index, 1] > 0):
@@ -97,7 +99,8 @@ class Tracker:
 
     def _look(self, track: Track, centre: Array, box: Array, diameter: float) -> None:
         track.looks += 1
-        if abs(centre[1] - track.centre[1]) > max(_SLIPS * diameter, 2 * self._tolerance):
+        track.first = track.centre if track.first is None else track.first
+        if abs(centre[1] - track.first[1]) > max(_SLIPS * diameter, self._tolerance):
             # It rolls or bounces, so there is no telling when it reaches a gate.
             track.flags |= Flag.MOVED
             track.centre, track.box = centre, _around(track.box, box)

@@ -14,6 +14,7 @@ from seedscope.vision.seeds import solidity
 _LARGE = 1.3
 _SMALLEST_PART = 0.45
 _NOTCH = 0.04
+_NOTCH_WIDTH = 0.25
 _BOTH_NOTCHES = 0.19
 _LONGEST_CUT = 1.5
 _SOLID = 0.85
@@ -44,7 +45,7 @@ def cut_waists(outline: Points) -> list[Points]:
         return [outline]
     cuts = [
         (length * diameter / np.sqrt(4 / np.pi * max(min(map(cv2.contourArea, halves)), 1)), halves)
-        for length, _, halves in _cuts(outline, diameter)
+        for length, _, halves in _cuts(outline, diameter, every_notch=True)
     ]
     waist, halves = min(cuts, key=lambda cut: cut[0], default=(1, []))
     parts = [part for half in halves if waist < _WAIST for part in cut_waists(half)]
@@ -90,7 +91,9 @@ def cut_apart(outline: Points, typical: float) -> list[Points]:
     return [part for half in min(cuts, key=lambda cut: cut[0])[1] for part in cut_apart(half, typical)]
 
 
-def _cuts(outline: Points, diameter: float) -> Iterator[tuple[float, float, list[Points]]]:
+def _cuts(
+    outline: Points, diameter: float, *, every_notch: bool = False
+) -> Iterator[tuple[float, float, list[Points]]]:
     """Between any two notches that are deep enough: the cut's length, their summed depth, and the halves."""
     points = outline @ [1, 1j]
     corners = np.sort(cv2.convexHull(outline, returnPoints=False).ravel())
@@ -99,8 +102,12 @@ def _cuts(outline: Points, diameter: float) -> Iterator[tuple[float, float, list
         bay = np.arange(start, end + 1) % len(points)
         chord = points[bay[-1]] - points[bay[0]]
         depths = np.abs(((points[bay] - points[bay[0]]) * chord.conjugate()).imag) / (abs(chord) + 1e-9) / diameter
-        if depths.max() > _NOTCH:
-            notches.append((bay[depths.argmax()], depths.max()))
+        peaks = [depths.argmax()]
+        if every_notch and depths.max() > _NOTCH:
+            # In a row of seeds, one bay may span two necks.
+            beside = np.abs(points[bay] - points[bay, None]) < _NOTCH_WIDTH * diameter
+            peaks = list(np.flatnonzero(np.where(beside, depths, -1).argmax(axis=1) == np.arange(len(bay))))
+        notches += [(bay[peak], depths[peak]) for peak in peaks if depths[peak] > _NOTCH]
     for (one, deep), (other, deeper) in combinations(sorted(notches), 2):
         if deep + deeper > _BOTH_NOTCHES:
             halves = [outline[one : other + 1], np.vstack([outline[other:], outline[: one + 1]])]

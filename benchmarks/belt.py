@@ -1,6 +1,6 @@
 """The sorter in real time, through its command, on soybean crops that its model has not seen.
 
-`python benchmarks/sorting.py MINUTES` holds 150 seeds a second for that long, and then looks for the highest rate.
+`python benchmarks/belt.py MINUTES` holds 150 seeds a second for that long, and then looks for the highest rate.
 """
 
 import json
@@ -58,7 +58,8 @@ def show(title, summary):
     intact = sum(held.get("intact", 0) for held in summary["true_bins"].values())
     counts = ", ".join(f"{summary[name]} {name}" for name in ("missed", "doubled", "invented", "late", "wrong_bin"))
     print(
-        f"{title}: {'holds' if holds(summary) else 'FAILS'}. {fed} fed, {counts}, {summary['rerun'] / fed:.2%} run again, "
+        f"{title}: {'holds' if holds(summary) else 'FAILS'}. {fed} fed, {counts}, "
+        f"{summary['rerun'] / fed:.2%} run again, "
         f"gate error {summary['gate_error_p99_ms']:.2f} ms (worst {summary['gate_error_max_ms']:.1f}). "
         f"{intact / fed:.1%} intact going in (reported {summary['purity_in_pct']:.1f}%), "
         f"{clean.get('intact', 0) / max(sum(clean.values()), 1):.2%} coming out, "

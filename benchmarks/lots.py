@@ -20,7 +20,7 @@ from seedscope.lots.verdict import Limit, Sample, Verdict, judge
 from seedscope.simulation.lot import Lot
 from seedscope.simulation.species import Species
 from seedscope.workflows.inspect import inspect
-from seedscope.workflows.trays import Scale, measure_shot
+from seedscope.workflows.trays import Measurer, Scale
 from seedscope_trainer.datasets.sources import Data
 from seedscope_trainer.workflows.jobs import fit
 from seedscope_trainer.workflows.problems import Recipe
@@ -57,7 +57,7 @@ def score_crops(title):
 
 def compare(lot):
     """The objects missed and invented on a simulated tray, and the relative error of each length found."""
-    measures = measure_shot(Pictures(lot.photo(), {}, None, ["colour"]), Scale(), crop=False).measures
+    measures = Measurer(Scale())(Pictures(lot.photo(), {}, None, ["colour"])).measures
     gaps, nearest = KDTree(np.column_stack([measures["x_px"], measures["y_px"]])).query(lot.centres)
     found = gaps < lot.diameter_px / 4
     lengths = np.array([pdist(outline).max() for outline in lot.outlines])

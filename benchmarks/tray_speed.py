@@ -13,11 +13,10 @@ from scipy import ndimage
 from skimage import color, feature, filters, measure, segmentation
 
 from real import SHARED
-from seedscope.features.dry import EVERYTHING
 from seedscope.files.shots import Shot
 from seedscope.model.classifier import Classifier
 from seedscope.workflows.teach import teach
-from seedscope.workflows.trays import Scale, measure_shot
+from seedscope.workflows.trays import Measurer, Scale
 from speed import milliseconds
 
 PHOTOS = [SHARED / "data/trays" / name for name in ("sorghum/1101.jpg", "beans/IMG-1975.jpg")]
@@ -43,7 +42,7 @@ def plain_pipeline(image, diameter_px):
 
 
 def ours(pictures, model):
-    measures = measure_shot(pictures, Scale(), crop=False, side_px=model.training.face_px, wanted=EVERYTHING).measures
+    measures = Measurer(Scale(), side_px=model.training.face_px, wanted=model.wanted)(pictures).measures
     return model.classify(model.rows(measures))
 
 

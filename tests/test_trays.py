@@ -17,11 +17,11 @@ from seedscope.reports.sheet import MARGIN_MM, PX_PER_MM, draw_sheet
 from seedscope.simulation.tray import add_disc
 from seedscope.simulation.trial import Trial
 from seedscope.vision.colourcard import CARD_RGB
-from seedscope.workflows.trays import Scale, measure_shot
+from seedscope.workflows.trays import Measurer, Scale
 
 
 def look(image, *, crop=False, **scale):
-    return measure_shot(Pictures(image, {}, None, ["colour"]), Scale(**scale), crop=crop, wanted=EVERYTHING)
+    return Measurer(Scale(**scale), crop, wanted=EVERYTHING)(Pictures(image, {}, None, ["colour"]))
 
 
 def lab(found):

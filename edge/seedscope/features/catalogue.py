@@ -66,10 +66,12 @@ def grade_set(measures: Measures) -> list[str]:
 def feature_rows(measures: Measures, names: Sequence[str]) -> Array:
     """The table that a model takes. Raises `KeyError` with the name of a measure that is missing."""
     rows = np.empty((len(measures["x_px"]), len(names)), np.float32)
-    for column, name in enumerate(names):
-        if name in _PATTERN_COLUMNS:
-            rows[:, column] = measures["pattern"][:, _PATTERN_COLUMNS[name]]
-        elif (plain := name.removeprefix("log_")) != name:
+    sources = np.array([_PATTERN_COLUMNS.get(name, -1) for name in names])
+    if (sources >= 0).any():
+        rows[:, sources >= 0] = measures["pattern"][:, sources[sources >= 0]]
+    for column in np.flatnonzero(sources < 0).tolist():
+        name = names[column]
+        if (plain := name.removeprefix("log_")) != name:
             rows[:, column] = np.log(np.abs(measures[plain] - _LOG_FROM.get(plain, _LOG_FROM_DEFAULT)))
         else:
             rows[:, column] = measures[name]

@@ -6,7 +6,8 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
-from seedscope.core.arrays import Array
+from seedscope.core.arrays import Array, Patches
+from seedscope.core.parallel import ordered_map
 from seedscope.features.channels import channel_features
 from seedscope.features.histograms import MOST_SEEDS
 from seedscope.features.shape import SIZES, shape_features
@@ -14,6 +15,7 @@ from seedscope.features.surface import PATTERN, Surfaces
 from seedscope.vision.alignment import carry
 from seedscope.vision.edges import centroids, xy
 from seedscope.vision.faces import Faces
+from seedscope.vision.pyramid import Pyramid
 from seedscope.vision.tray import Tray
 
 Measures: TypeAlias = dict[str, Array]
@@ -33,10 +35,12 @@ def measure(
     wanted: Collection[str] = (),
     channels: dict[str, Array] | None = None,
     heights_mm: Array | None = None,
+    crops: list[Pyramid] | None = None,
 ) -> Measures:
     """Position, size, shape and colour, and whatever costlier features are `wanted`.
 
     `channels` are the pictures under single lights, where the tray's photo was only put together from them.
+    `crops` are the photos of its objects, where each has its own.
     """
     centres = centroids(tray.outlines)
     shape = shape_features(tray.outlines)
@@ -50,13 +54,15 @@ def measure(
         return measures
     faces = Faces.of(tray.outlines, side_px=face_px)
     if not channels:
-        pictures = faces.cut(tray.photo)
-        for picture, gain in zip(pictures, tray.gains.tolist(), strict=True):
+        pictures = faces.cut(crops or tray.photo)
+        if tray.correction is not None or (tray.gains != 1).any():
             correction = np.eye(3, 4) if tray.correction is None else tray.correction
-            cv2.transform(picture, correction * [gain, gain, gain, 1], picture)
+            matrices = correction * np.where([1, 1, 1, 0], tray.gains[:, None, None], 1)
+            for picture, matrix in zip(pictures, matrices, strict=True):
+                cv2.transform(picture, matrix, picture)
         step = min(_BATCH_PIXELS // face_px**2, MOST_SEEDS)
-        batches = (Surfaces(pictures[i : i + step], faces.masks[i : i + step]) for i in range(0, len(pictures), step))
-        measures |= join(_surface_features(batch, wanted) for batch in batches)
+        parts = [slice(start, start + step) for start in range(0, len(pictures), step)]
+        measures |= join(ordered_map(lambda part: _surface_features(pictures[part], faces.masks[part], wanted), parts))
     if channels or heights_mm is not None or "factor_red" in wanted:
         colours = channels or dict(zip(("blue", "green", "red"), cv2.split(tray.photo[0]), strict=True))
         found = channel_features(faces, colours, heights_mm)
@@ -76,7 +82,8 @@ def join(parts: Iterable[Measures]) -> Measures:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0] if name in shared}
 
 
-def _surface_features(surfaces: Surfaces, wanted: Collection[str]) -> Measures:
+def _surface_features(pictures: Patches, masks: Array, wanted: Collection[str]) -> Measures:
+    surfaces = Surfaces(pictures, masks)
     features = surfaces.colour()
     if "glcm_energy" in wanted:
         features |= surfaces.grey()

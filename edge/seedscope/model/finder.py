@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from seedscope.core.arrays import Array
+from seedscope.core.parallel import cores
 from seedscope.model.card import SEED_MAPS
 from seedscope.model.runtime import SHIPPED, Model
 
@@ -18,7 +19,7 @@ _CONTEXT_PX = 48
 
 class SeedMapper:
     def __init__(self, path: Path) -> None:
-        self.model = Model(path, task=SEED_MAPS)
+        self.model = Model(path, task=SEED_MAPS, threads=cores())
 
     def __call__(self, planes: Array) -> Array:
         """From an evened-out picture to probabilities of body, core and sprout; each 3 x height x width."""

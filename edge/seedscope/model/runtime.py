@@ -21,10 +21,11 @@ _CHECK_TOLERANCE = 2e-3
 _FATAL_ONLY = 4
 
 
-def open_session(content: bytes) -> onnxruntime.InferenceSession:
+def open_session(content: bytes, *, threads: int = 1) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    # Photos are spread over the cores, which beats splitting one small network between them.
-    options.intra_op_num_threads = 1
+    # Work is mostly spread over the cores by photo, so a thread that waits for more must not spin.
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = _FATAL_ONLY
     # A plan kept for each photo size would make memory grow with the number of sizes.
     options.enable_mem_pattern = False
@@ -43,12 +44,12 @@ def read_model(path: Path, *, limit: int = MAX_BYTES) -> bytes:
 class Model:
     """A checked model for a task, or for any. Its graph has one input, and an output named `probabilities`."""
 
-    def __init__(self, path: Path, *, task: str | None) -> None:
+    def __init__(self, path: Path, *, task: str | None, threads: int = 1) -> None:
         content = read_model(path)
         self.path = path
         self.sha256 = hashlib.sha256(content).hexdigest()
         try:
-            self._session = open_session(content)
+            self._session = open_session(content, threads=threads)
             self._input = self._session.get_inputs()[0].name
             self.card = self._read_card(task)
             (replayed,) = self.run(unpack(self.card.check_input), "probabilities")

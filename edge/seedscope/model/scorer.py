@@ -8,6 +8,7 @@ import numpy as np
 
 from seedscope.core.arrays import Array, Patches
 from seedscope.core.errors import ModelError
+from seedscope.core.parallel import ordered_map
 from seedscope.features.seedling import FEATURE_NAMES, describe
 from seedscope.model.card import GERMINATION
 from seedscope.model.runtime import SHIPPED, Model
@@ -41,8 +42,8 @@ class Scorer:
         margins = np.abs(chances - 0.5)
         doubtful = np.argsort(margins)[: (margins < _DOUBTFUL).sum()][:second_looks]
         if len(doubtful) and not self._columns:
-            views = (_stretched(patches[doubtful], factors) for factors in _VIEWS)
-            mirrored = [self._run(view, "probabilities")[0][:, 1] for view in views]
+            views = np.concatenate([_stretched(patches[doubtful], factors) for factors in _VIEWS])
+            mirrored = self._run(views, "probabilities")[0][:, 1].reshape(len(_VIEWS), -1)
             chances[doubtful] = np.mean([chances[doubtful], *mirrored], axis=0)
         return chances, novelty[:, 0] > 1
 
@@ -52,7 +53,8 @@ class Scorer:
 
     def _run(self, patches: Patches, *outputs: str) -> list[Array]:
         batches = (patches[start : start + _BATCH] for start in range(0, len(patches), _BATCH))
-        results = [self.model.run(describe(b)[:, self._columns] if self._columns else b, *outputs) for b in batches]
+        inputs = (describe(batch)[:, self._columns] if self._columns else batch for batch in batches)
+        results = ordered_map(lambda batch: self.model.run(batch, *outputs), inputs)
         return [np.concatenate(parts) for parts in zip(*results, strict=True)]
 
 

@@ -16,7 +16,7 @@ from seedscope.simulation.paint import Lamp
 from seedscope.simulation.plants import Plant
 from seedscope.simulation.subjects import SPECIES
 from seedscope.simulation.tray import DRY_H
-from seedscope.vision.crops import outline_crop
+from seedscope.vision.crops import outline_crops
 from seedscope.vision.edges import areas, centroids, xy
 from seedscope.vision.pyramid import Pyramid
 
@@ -59,7 +59,7 @@ def photographed_sprites(crops: list[tuple[str, Path]], *, largest_px: float) ->
             image = read_photo(crop[1])
         except PhotoError as error:
             raise InputError(f"{crop[1]}: {error}. Take it out of the folder.") from None
-        return crop[0], image, outline_crop(Pyramid(image))[0]
+        return crop[0], image, outline_crops([Pyramid(image)])[0][0]
 
     sizes = [areas(outline) for *_, outline in map(outlined, crops[:: len(crops) // 20 + 1]) if len(outline)]
     if not sizes:

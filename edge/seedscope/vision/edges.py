@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from seedscope.core.arrays import Array, Outlines, Points
-from seedscope.vision.pyramid import Pyramid
+from seedscope.vision.pyramid import Photos, Pyramid
 
 POINTS = 64
 
@@ -22,7 +22,7 @@ _GLOW_PX = 0.22
 _BATCH = 256
 
 
-def to_outlines(contours: Sequence[Points], *, rough_px: float = 1) -> Outlines:
+def to_outlines(contours: Sequence[Points], *, rough_px: float | Array = 1) -> Outlines:
     """Smooth outlines around the pixels whose centres the contours run through, losing detail under `rough_px`."""
     if not len(contours):
         return np.zeros((0, POINTS), complex)
@@ -33,25 +33,29 @@ def to_outlines(contours: Sequence[Points], *, rough_px: float = 1) -> Outlines:
     outlines = np.interp(first[:, None] + (last - first)[:, None] * np.arange(POINTS) / POINTS, along, closed)
     outlines = np.where(areas(outlines)[:, None] < 0, outlines[:, ::-1], outlines)
     waves = np.fft.fftfreq(POINTS, 1 / POINTS) * 2 * np.pi / np.maximum(last - first, 4)[:, None]
-    outlines = np.fft.ifft(np.fft.fft(outlines) * np.exp(-((waves * 0.9 * rough_px) ** 4)))
+    outlines = np.fft.ifft(np.fft.fft(outlines) * np.exp(-((waves * 0.9 * np.reshape(rough_px, (-1, 1))) ** 4)))
     return np.asarray(outlines + _normals(outlines) / 2)
 
 
-def pull_to_edges(photo: Pyramid, outlines: Outlines, *, rough_px: float) -> Outlines:
+def pull_to_edges(photos: Photos, outlines: Outlines, *, rough_px: float | Array) -> Outlines:
     """Move each point along its normal to the step from the colour inside to that outside.
 
     `rough_px` is the size of the pixels that the outlines were drawn in.
     """
     pulled = outlines.astype(np.complex64)
-    for reach, probes, smoothing in _PASSES:
-        offsets = np.linspace(-reach, reach, probes, dtype=np.float32) * max(rough_px, 1.5)
-        level = int(photo.level_for(offsets[1] - offsets[0]))
-        for start in range(0, len(pulled), _BATCH):
-            batch = pulled[start : start + _BATCH]
-            batch += (
-                _moves(photo[level], (batch + 0.5 + 0.5j) / 2**level - 0.5 - 0.5j, offsets / 2**level, smoothing)
-                * 2**level
-            )
+    units = np.broadcast_to(np.maximum(rough_px, 1.5, dtype=np.float32), len(pulled))[:, None]
+    for start in range(0, len(pulled), _BATCH):
+        batch, unit = pulled[part := slice(start, start + _BATCH)], units[part]
+        for reach, probes, smoothing in _PASSES:
+            offsets = np.linspace(-reach, reach, probes, dtype=np.float32)
+            strides = _normals(_around(batch.real, 1) + 1j * _around(batch.imag, 1)).astype(np.complex64) * unit
+            places, steps_px = batch + strides * offsets[:, None, None], unit[:, 0] * (offsets[1] - offsets[0])
+            if isinstance(photos, Pyramid):
+                colours = _sample(photos, places, steps_px[0])
+            else:
+                each = zip(photos[part], places.swapaxes(0, 1), steps_px.tolist(), strict=True)
+                colours = np.stack([_sample(*one) for one in each], axis=1)
+            batch += strides * _moves(colours.reshape(-1, POINTS, 3), offsets, smoothing)
     return np.asarray(pulled - _normals(pulled) * _GLOW_PX, complex)
 
 
@@ -78,11 +82,16 @@ def _normals(outlines: Outlines) -> Array:
     return np.asarray(-1j * along / (np.abs(along) + 1e-9))
 
 
-def _moves(image: Array, outlines: Outlines, offsets: Array, smoothing: float) -> Array:
-    normals = _normals(_around(outlines.real, 1) + 1j * _around(outlines.imag, 1)).astype(np.complex64)
-    probes = (outlines + normals * offsets[:, None, None]).astype(np.complex64).reshape(-1, POINTS, 1)
-    colours = cv2.remap(image, probes.view(np.float32), None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    planes = np.array(cv2.split(colours), np.float32).reshape(3, len(offsets), *outlines.shape)
+def _sample(photo: Pyramid, places: Array, step_px: float) -> Array:
+    level = photo.level_for(step_px)
+    points = np.ascontiguousarray(places, np.complex64).reshape(-1, POINTS, 1).view(np.float32)
+    points = (points + 0.5) * 0.5**level - 0.5 if level else points
+    return np.asarray(cv2.remap(photo[level], points, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+
+
+def _moves(colours: Array, offsets: Array, smoothing: float) -> Array:
+    """Where the step lies among the `offsets`, from the colours at them: a row for each offset and outline."""
+    planes = np.array(cv2.split(colours), np.float32).reshape(3, len(offsets), -1, POINTS)
     change = planes[:, -1] - planes[:, 0]
     contrast = np.sqrt((change * change).sum(axis=0))
     change /= contrast + _FAINT_STEP
@@ -94,7 +103,7 @@ def _moves(image: Array, outlines: Outlines, offsets: Array, smoothing: float) -
     moves = np.tensordot(between, steps, 1) / (weights + _FAINT_STEP**3 / 8)
     moves *= contrast**2 / (contrast**2 + _PLAIN_CONTRAST**2)
     trust = np.sqrt(np.cbrt(weights)) + 0.3
-    return np.asarray(normals * _around(moves * trust, smoothing) / _around(trust, smoothing))
+    return np.asarray(_around(moves * trust, smoothing) / _around(trust, smoothing))
 
 
 def _around(values: Array, sigma_points: float) -> Array:

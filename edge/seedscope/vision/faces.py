@@ -8,7 +8,7 @@ import numpy as np
 from seedscope.core.arrays import Array, Outlines
 from seedscope.vision.edges import centroids, xy
 from seedscope.vision.patches import warp_patches
-from seedscope.vision.pyramid import Pyramid
+from seedscope.vision.pyramid import Photos
 
 _SIDES_PX = range(32, 129, 8)
 _FRACTION_BITS = 4
@@ -48,6 +48,6 @@ class Faces:
             cv2.fillPoly(mask, [polygon], 255, shift=_FRACTION_BITS)
         return cls(np.stack([columns.real, columns.imag], axis=1), masks)
 
-    def cut(self, photo: Pyramid) -> Array:
+    def cut(self, photos: Photos) -> Array:
         """N x side x side, with the photo's channels and depth."""
-        return warp_patches(photo, self.to_photo, side_px=self.masks.shape[1])
+        return warp_patches(photos, self.to_photo, side_px=self.masks.shape[1])

@@ -50,7 +50,7 @@ def cut_waists(outline: Points) -> list[Points]:
     waist, halves = min(cuts, key=lambda cut: cut[0], default=(1, []))
     parts = [part for half in halves if waist < _WAIST for part in cut_waists(half)]
     # A stain of the ground's colour makes waists too, but leaves a ragged seed.
-    return parts if parts and solidity(max(parts, key=cv2.contourArea)) > _SOLID else [outline]
+    return parts if parts and solidity(max(parts, key=cv2.contourArea)) > _WAISTED else [outline]
 
 
 def join_lengths(outlines: Outlines, doubtful: Array) -> tuple[Array, list[Points]]:

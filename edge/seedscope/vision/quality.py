@@ -18,7 +18,8 @@ _SEED_PX = PATCH_PX / 2
 
 def is_dark(image: Image) -> bool:
     step = max(1, max(image.shape) // 400)
-    return bool(np.percentile(image[::step, ::step], 99.9) < _DARK_LEVEL)
+    sample = image[::step, ::step]
+    return bool(np.count_nonzero(sample >= _DARK_LEVEL) < sample.size / 1000)
 
 
 def washed_out(patches: Patches) -> Array:

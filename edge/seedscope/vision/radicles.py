@@ -24,6 +24,7 @@ def trace_radicles(seeds: Seeds, labels: Array, sprouts: Array) -> tuple[Array, 
     """
     if not len(seeds):
         return np.zeros(0), np.zeros(0, int)
+    labels = labels.astype(np.float32)
     position, heading, alive = _exits(seeds, labels, sprouts)
     own = np.repeat(seeds.labels, _STARTS)
     lengths, met = np.zeros(len(position)), np.zeros(len(position), int)
@@ -49,8 +50,9 @@ def _exits(seeds: Seeds, labels: Array, sprouts: Array) -> tuple[Array, Array, A
     axis = np.exp(1j * seeds.angles)[:, None]
     rays = axis * (np.outer(seeds.lengths, np.cos(_BEARINGS)) + 1j * np.outer(seeds.widths, np.sin(_BEARINGS))) / 2
     # The true outline departs from the ellipse, as at a kernel's tip.
-    stretches = np.linspace(0.025, 1.575, 32)
-    within = _label_at(labels, centres[..., None] + rays[..., None] * stretches) == seeds.labels[:, None, None]
+    places = rays.astype(np.complex64)[..., None] * np.linspace(0.025, 1.575, 32, dtype=np.float32)
+    places += centres.astype(np.complex64)[..., None]
+    within = _label_at(labels, places) == seeds.labels[:, None, None]
     coat = centres + rays * (within.sum(axis=2) * 0.05)
     outward = axis * np.exp(
         1j * np.arctan2(np.outer(seeds.lengths, np.sin(_BEARINGS)), np.outer(seeds.widths, np.cos(_BEARINGS)))
@@ -61,12 +63,11 @@ def _exits(seeds: Seeds, labels: Array, sprouts: Array) -> tuple[Array, Array, A
     return coat[best].ravel(), outward[best].ravel(), ((strength * peaks)[best] > _ON_SPROUT / 2).ravel()
 
 
-def _sample(picture: Array, points: Points) -> Array:
-    flat = points.reshape(len(points), -1)
-    values = cv2.remap(picture, flat.real.astype(np.float32), flat.imag.astype(np.float32), cv2.INTER_LINEAR)
+def _sample(picture: Array, points: Points, method: int = cv2.INTER_LINEAR, border: int = cv2.BORDER_CONSTANT) -> Array:
+    places = np.ascontiguousarray(points, np.complex64).reshape(len(points), -1, 1).view(np.float32)
+    values = cv2.remap(picture, places, None, method, borderMode=border)
     return np.asarray(values.reshape(points.shape))
 
 
 def _label_at(labels: Array, points: Points) -> Array:
-    rows = np.clip(np.rint(points.imag).astype(int), 0, labels.shape[0] - 1)
-    return np.asarray(labels[rows, np.clip(np.rint(points.real).astype(int), 0, labels.shape[1] - 1)])
+    return _sample(labels, points, cv2.INTER_NEAREST, cv2.BORDER_REPLICATE)

@@ -9,7 +9,7 @@ from seedscope.core.arrays import Array, Image, Outlines, Points
 from seedscope.core.errors import PhotoError
 from seedscope.core.flags import Flag, raised_each
 from seedscope.vision.colourcard import find_colour_card
-from seedscope.vision.crops import outline_crop
+from seedscope.vision.crops import outline_crops
 from seedscope.vision.discs import find_discs, like_the_rest
 from seedscope.vision.dishes import inside, reading_order
 from seedscope.vision.edges import areas, centroids, pull_to_edges, to_outlines, xy
@@ -56,12 +56,16 @@ class Tray:
     specks: int = 0
     blurred: bool = False
 
+    @classmethod
+    def plain(cls, photo: Pyramid, outlines: Outlines) -> "Tray":
+        """With no flags, in even light."""
+        return cls(photo, outlines, np.zeros(len(outlines), int), np.ones(len(outlines)))
 
-def find_crop(image: Image) -> Tray:
-    """A picture of one seed, as a tray that holds only it."""
-    photo = Pyramid(image)
-    outlines = outline_crop(photo)[0]
-    return Tray(photo, outlines, np.zeros(len(outlines), int), np.ones(len(outlines)))
+
+def find_crops(images: list[Image]) -> list[Tray]:
+    """Pictures of one seed each, as trays that hold only it."""
+    photos = [Pyramid(image) for image in images]
+    return [Tray.plain(photo, outlines) for photo, (outlines, _) in zip(photos, outline_crops(photos), strict=True)]
 
 
 def find_tray(image: Image, mapper: Mapper, *, has_disc: bool = False) -> Tray:

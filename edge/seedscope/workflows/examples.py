@@ -2,31 +2,40 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import cv2
 import numpy as np
 
+from seedscope.core.arrays import Array
 from seedscope.core.errors import InputError, PhotoError
 from seedscope.core.flags import Flag
-from seedscope.core.parallel import ordered_map
-from seedscope.features.dry import EVERYTHING, join
+from seedscope.features.dry import EVERYTHING, Measures, join
 from seedscope.files.names import groups_by_pattern
 from seedscope.files.photos import find_photos
 from seedscope.files.shots import Pictures, Shot, group_shots
 from seedscope.lots.examples import Examples
 from seedscope.vision.edges import xy
 from seedscope.vision.faces import face_px
-from seedscope.vision.pyramid import Pyramid
 from seedscope.workflows.notes import some
-from seedscope.workflows.trays import Measured, Scale, find, is_crop, measure_shot, typical_px
+from seedscope.workflows.trays import Measured, Measurer, Scale, find, is_crop, typical_px
 
 _GLANCES = 9
 _FEWEST_PX = 10
 _FILLS_FRAME = 0.93
 _LEFT_OUT = Flag.AT_EDGE | Flag.CLUMP
+
+
+@dataclass(frozen=True)
+class _Kept:
+    """A shot's measures without its pixels."""
+
+    measures: Measures
+    lights: list[str]
+    ground: Array | None
+    mm_per_px: float | None
 
 
 def label_shots(sources: list[Path], *, lone_class: str | None = None) -> list[tuple[str, Shot]]:
@@ -80,30 +89,16 @@ def load_examples(
     spans = [(np.ptp(xy(tray.outlines[0]), axis=0) / tray.photo.size).min() for tray in trays]
     stretched = crops and len({tray.photo.size for tray in trays}) == 1 and bool(np.median(spans) > _FILLS_FRAME)
 
-    def measured(shot: Shot) -> Measured | str:
-        try:
-            found = measure_shot(_shrunk(shot.read(crop=crops), zoom), scale, crop=crops, side_px=side, wanted=wanted)
-        except PhotoError as error:
-            return str(error)
-        kept = found.tray.flags & int(_LEFT_OUT) == 0
-        tray = replace(
-            found.tray, photo=Pyramid(found.tray.photo[0][:1, :1].copy()), outlines=found.tray.outlines[kept]
-        )
-        return (
-            Measured(tray, {k: v[kept] for k, v in found.measures.items()}, found.lights)
-            if kept.any()
-            else "no seed was found"
-        )
-
-    results = dict(enumerate(ordered_map(measured, shots)))
+    measurer = Measurer(scale, crops, side, wanted)
+    results = dict(enumerate(measurer.each(shots, lambda shot: _shrunk(shot.read(crop=crops), zoom), _whole_seeds)))
     failed = [f"{shots[index].name} ({why})" for index, why in results.items() if isinstance(why, str)]
-    found = {index: result for index, result in results.items() if isinstance(result, Measured)}
+    found = {index: result for index, result in results.items() if isinstance(result, _Kept)}
     if missing := {name for name, _ in labelled} - {labelled[index][0] for index in found}:
         raise InputError(
             f"{shots[0].path.parent}: no seed of class {min(missing)!r} could be measured: {some(failed)}."
         )
     _check_alike(shots, found)
-    sources = np.repeat(list(found), [len(one.tray.outlines) for one in found.values()])
+    sources = np.repeat(list(found), [len(one.measures["x_px"]) for one in found.values()])
     groups = (
         np.array(groups_by_pattern([shot.path for shot in shots], group_pattern))[sources] if group_pattern else sources
     )
@@ -125,6 +120,13 @@ def load_examples(
     )
 
 
+def _whole_seeds(shot: Shot, found: Measured) -> _Kept:
+    if not (kept := found.tray.flags & int(_LEFT_OUT) == 0).any():
+        raise PhotoError("no seed was found")
+    measures = found.measures if kept.all() else {name: values[kept] for name, values in found.measures.items()}
+    return _Kept(measures, found.lights, found.ground, found.mm_per_px)
+
+
 def _read(shot: Shot) -> Pictures | None:
     try:
         return shot.read(crop=True)
@@ -144,7 +146,7 @@ def _shrunk(pictures: Pictures, zoom: float) -> Pictures:
     return replace(pictures, image=image, heights=heights, channels=dict(zip(pictures.channels, channels, strict=True)))
 
 
-def _check_alike(shots: list[Shot], found: dict[int, Measured]) -> None:
+def _check_alike(shots: list[Shot], found: dict[int, _Kept]) -> None:
     """Pixels beside millimetres, or other lights, would teach the model the difference between the photos."""
     kinds = {
         index: ", ".join(one.lights).replace("grey", "colour") + (" and a scale" if one.mm_per_px else " and no scale")

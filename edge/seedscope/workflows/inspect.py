@@ -1,20 +1,20 @@
 """From photos of dry seed to counts, sizes, classes and a verdict."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from seedscope import __version__
-from seedscope.core.errors import InputError, PhotoError
+from seedscope.core.errors import InputError
 from seedscope.core.flags import Flag, raised
-from seedscope.core.parallel import ordered_map
 from seedscope.files.limits import parse_claim, read_limits
 from seedscope.files.photos import common_folder, find_photos
 from seedscope.files.reviews import Reviews, holds_reviews
-from seedscope.files.shots import Shot, group_shots
+from seedscope.files.shots import Pictures, Shot, group_shots
 from seedscope.lots.results import Inspection, TrayResult
 from seedscope.lots.sample import Assessor
 from seedscope.lots.summary import USUAL_CV_PCT, thousand_seed_weight
@@ -30,7 +30,7 @@ from seedscope.vision.edges import xy
 from seedscope.workflows.notes import Progress, identity, notes_on, recorded
 from seedscope.workflows.spectra import Optics
 from seedscope.workflows.tables import is_tabular, score_tables
-from seedscope.workflows.trays import Scale, measure_shot, typical_px
+from seedscope.workflows.trays import Measured, Measurer, Scale, typical_px
 
 _SMALL_PX = 12
 _UNSURE_SHARE = 0.15
@@ -104,9 +104,7 @@ def inspect_photos(
     shots, unused = group_shots(photos)
     trays, skipped = [], {file.name: file.reason for file in (*left_out, *unused)}
     firsts: dict[bytes, str] = {}
-    for done, (shot, result) in enumerate(
-        zip(shots, ordered_map(lambda s: look_at_tray(s, check, model, assessor), shots), strict=True), start=1
-    ):
+    for done, (shot, result) in enumerate(zip(shots, look_at_trays(shots, check, model, assessor), strict=True), 1):
         if progress:
             progress(done, len(shots))
         if isinstance(result, str):
@@ -128,7 +126,8 @@ def inspect_photos(
     if check.crops:
         assessor.classify(trays)
     inspection = add_up(trays, check, assessor, failed=[shot.name for shot in shots if shot.name in skipped])
-    models = {"finder": identity(shipped_mapper().model), **({"classifier": identity(model.model)} if model else {})}
+    models = {} if check.crops else {"finder": identity(shipped_mapper().model)}
+    models |= {"classifier": identity(model.model)} if model else {}
     return replace(inspection, skipped=skipped, provenance=_provenance(sources, check, models))
 
 
@@ -171,21 +170,27 @@ def add_up(trays: list[TrayResult], check: Check, assessor: Assessor, *, failed:
     return replace(inspection, crops=check.crops, weight=weight, notes=notes)
 
 
-def look_at_tray(shot: Shot, check: Check, model: Classifier | None, assessor: Assessor) -> TrayResult | str:
-    """The shot's result, or why it has none."""
-    try:
+def look_at_trays(
+    shots: list[Shot], check: Check, model: Classifier | None, assessor: Assessor
+) -> Iterator[TrayResult | str]:
+    """Each shot's result, or why it has none."""
+
+    def read(shot: Shot) -> Pictures:
         pictures = shot.read(crop=check.crops)
         if model:
             model.check_lights(pictures.lights)
-        side, wanted = (model.training.face_px, model.wanted) if model else (None, ())
-        found = measure_shot(pictures, check.scale, crop=check.crops, side_px=side, wanted=wanted)
-        tray, count = found.tray, len(found.tray.outlines)
-        rows = model.rows(found.measures) if model else np.zeros((count, 0))
-    except PhotoError as error:
-        return str(error)
+        return pictures
+
+    side, wanted = (model.training.face_px, model.wanted) if model else (None, ())
+    return Measurer(check.scale, check.crops, side, wanted).each(shots, read, partial(_result, check, model, assessor))
+
+
+def _result(check: Check, model: Classifier | None, assessor: Assessor, shot: Shot, found: Measured) -> TrayResult:
+    tray, count = found.tray, len(found.tray.outlines)
+    rows = model.rows(found.measures) if model else np.zeros((count, 0))
     tests = {
         Flag.NO_SEEDS: not count,
-        Flag.DARK: quality.is_dark(pictures.image),
+        Flag.DARK: quality.is_dark(tray.photo[0]),
         Flag.SMALL_SEEDS: count and typical_px(tray) < _SMALL_PX,
         Flag.COUNT_UNSURE: (tray.flags & int(Flag.ODD | Flag.CLUMP) > 0).sum() > max(2, _UNSURE_SHARE * count),
         Flag.BLURRED: tray.blurred,

@@ -12,7 +12,7 @@ from seedscope.features.catalogue import feature_rows
 from seedscope.files.photos import read_photo
 from seedscope.files.shots import Shot
 from seedscope.lots.examples import Examples
-from seedscope.workflows.examples import load_examples
+from seedscope_trainer.datasets.cache import cached_examples
 from seedscope_trainer.datasets.dataset import Dataset, place_ids
 from seedscope_trainer.datasets.labels import Labels
 from seedscope_trainer.datasets.seeds import seeds_under
@@ -58,7 +58,7 @@ def labelled_on_photos(labels: Labels, **reading: Any) -> Examples:
     if reading["seed_px"] or reading["crops"]:
         raise InputError("--seed-px and --crops would move the seeds from under their labels. Leave them out.")
     photos, reading["crops"] = sorted(labels), False
-    seeds = load_examples([("seed", Shot(photo.name, {"photo": photo})) for photo in photos], **reading)
+    seeds = cached_examples([("seed", Shot(photo.name, {"photo": photo})) for photo in photos], **reading)
     classes, groups = np.full((2, len(seeds.sources)), "", object)
     for source, photo in enumerate(photos):
         own, marks = np.flatnonzero(seeds.sources == source), labels[photo]

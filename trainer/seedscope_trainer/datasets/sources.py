@@ -8,10 +8,11 @@ from typing import Any
 from seedscope.core.errors import InputError
 from seedscope.files.measures import SeedTable
 from seedscope.lots.examples import Examples
-from seedscope.workflows.examples import label_shots, load_examples
+from seedscope.workflows.examples import label_shots
 from seedscope.workflows.spectra import Optics
 from seedscope.workflows.tables import is_tabular
 from seedscope.workflows.trays import Scale
+from seedscope_trainer.datasets.cache import cached_examples
 from seedscope_trainer.datasets.dry import grouped_by_name, labelled_on_photos
 from seedscope_trainer.datasets.labels import Labels, find_labels, is_label_table, of_germination
 from seedscope_trainer.datasets.seeds import LabelledSeeds, load_seeds
@@ -67,7 +68,7 @@ class Data:
             return labelled_on_photos(labels, **self.reading, **measuring)
         refuse({"group": self.columns.group}, "is for tables. For pictures, use --group-pattern")
         return grouped_by_name(
-            load_examples(label_shots(self.sources, lone_class=lone_class), **self.reading, **measuring)
+            cached_examples(label_shots(self.sources, lone_class=lone_class), **self.reading, **measuring)
         )
 
 

@@ -17,10 +17,11 @@ import cv2
 from seedscope.simulation.lot import Lot
 from seedscope.simulation.trial import Trial
 from serving import small_rig
+from timing import SHARED
 
 PROJECT = Path(__file__).resolve().parents[1]
 WORK = PROJECT / "build/arm"
-DATA = PROJECT.parent / "shared/data"
+DATA = SHARED / "data"
 STACKS = {"bookworm": ("3.11", "1.24.2"), "trixie": ("3.13", "2.2.4")}
 CORE = "Features\t: fp asimd evtstrm crc32 cpuid\nCPU implementer\t: 0x41\nCPU architecture: 8\nCPU variant\t: 0x0\n"
 SAME_SEED_PX = 2

@@ -12,8 +12,9 @@ from pathlib import Path
 
 from seedscope_trainer.datasets.sources import Data
 from seedscope_trainer.workflows.jobs import fit
+from timing import SHARED
 
-DATA = Path(__file__).parents[2] / "shared" / "data"
+DATA = SHARED / "data"
 SEED_PX = 118
 TRIAL_S = 30
 

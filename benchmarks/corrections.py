@@ -31,9 +31,10 @@ from seedscope_trainer.evaluation.validation import validate
 from seedscope_trainer.fleet.labels import Dish, write_labels
 from seedscope_trainer.workflows.jobs import fit
 from seedscope_trainer.workflows.problems import Recipe, pose
+from timing import SHARED
 
 SPECIES = "spurred grass"
-DATA = Path(__file__).parents[2] / "shared/data/dishes"
+DATA = SHARED / "data/dishes"
 HOURS = (0, 24, 36, 48, 72)
 
 

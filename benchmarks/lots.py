@@ -14,7 +14,6 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 
-from real import SHARED
 from seedscope.files.shots import Pictures
 from seedscope.lots.verdict import Limit, Sample, Verdict, judge
 from seedscope.simulation.lot import Lot
@@ -24,6 +23,7 @@ from seedscope.workflows.trays import Measurer, Scale
 from seedscope_trainer.datasets.sources import Data
 from seedscope_trainer.workflows.jobs import fit
 from seedscope_trainer.workflows.problems import Recipe
+from timing import SHARED
 
 TRAYS = ("sorghum", "beans", "soybean-backlit", "watermelon-backlit", "coffee-dark", "maize-heaps")
 BY_PHOTO = "(.*)_"

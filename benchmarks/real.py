@@ -17,8 +17,8 @@ from seedscope.files.photos import read_photo
 from seedscope.reports.folder import write_csv
 from seedscope.workflows.germinate import germinate
 from seedscope.workflows.settings import Settings
+from timing import SHARED
 
-SHARED = Path(__file__).parents[2] / "shared"
 SETS = ("maize-timelapse", "millet-timelapse", "chili-trays", "wheat-phone")
 CHANGES = {
     "as taken": {},

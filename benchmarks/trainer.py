@@ -23,8 +23,9 @@ from seedscope_trainer.evaluation.viability import error_rates, lot_errors, lot_
 from seedscope_trainer.export.converters import register_converters
 from seedscope_trainer.methods.discriminants import SVM
 from seedscope_trainer.workflows.problems import Recipe, pose
+from timing import SHARED
 
-DATA = Path(__file__).parents[2] / "shared/data"
+DATA = SHARED / "data"
 SETS = [
     *("tables/Dry_Bean_Dataset.xlsx", "tables/Raisin_Dataset.xlsx", "tables/Rice_Cammeo_Osmancik.arff"),
     *("tables/seeds_dataset.txt", "spectra/Chickpea.data.csv", "spectra/nir_seed.csv", "spectra/wheat_kernels.csv"),

@@ -1,25 +1,26 @@
-"""Segmenting, measuring and scoring a tray, beside a plain scikit-image pipeline, on one core.
+"""Segmenting, measuring and scoring a tray, beside a plain scikit-image pipeline.
 
-Usage: python benchmarks/tray_speed.py [PHOTO ...]
+Usage: python benchmarks/tray_speed.py [PYTHON], where PYTHON has PlantCV, which then gets the first photo too.
 """
 
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-import cv2
 import numpy as np
 from scipy import ndimage
 from skimage import color, feature, filters, measure, segmentation
 
-from real import SHARED
 from seedscope.files.shots import Shot
 from seedscope.model.classifier import Classifier
 from seedscope.workflows.teach import teach
 from seedscope.workflows.trays import Measurer, Scale
-from speed import milliseconds
+from timing import SHARED, row, seconds
 
-PHOTOS = [SHARED / "data/trays" / name for name in ("sorghum/1101.jpg", "beans/IMG-1975.jpg")]
+_SETS = ("sorghum", "soybean-backlit", "watermelon-backlit", "maize-heaps", "coffee-dark", "beans")
+PHOTOS = [photo for name in _SETS for photo in sorted((SHARED / "data/trays" / name).glob("*.[jJp][pPn]*"))[-1:]]
+"""The last of each set. The profiles that guided the work were of other photos."""
 _SHAPE = ("area", "perimeter", "axis_major_length", "axis_minor_length", "eccentricity", "solidity", "extent")
 
 
@@ -46,19 +47,27 @@ def ours(pictures, model):
     return model.classify(model.rows(measures))
 
 
-def compare(path, model_path):
+def compare(path, model_path, plantcv):
     teach([path], model_path, overwrite=True)
     model, pictures = Classifier(model_path), Shot(path.name, {"photo": path}).read()
-    plain = milliseconds(lambda: plain_pipeline(pictures.image, model.training.seed_px))
-    own, count = milliseconds(lambda: ours(pictures, model)), len(ours(pictures, model).classes)
-    print(
-        f"| {path.parent.name}/{path.name} | {count} | {plain:.0f} ms | {own:.0f} ms | {plain / own:.1f} |", flush=True
+    plain = seconds(lambda: plain_pipeline(pictures.image, model.training.seed_px), 3)
+    own, count, other = seconds(lambda: ours(pictures, model)), len(ours(pictures, model).classes), ""
+    if plantcv:
+        line = [plantcv, Path(__file__).with_name("plantcv_peer.py"), path, str(int(model.training.seed_px**2 / 8))]
+        other = "{:.0f} s for {:.0f}".format(*map(float, subprocess.check_output(line).split()[-2:]))
+    size = f"{pictures.image.size / 3e6:.1f} MP"
+    row(
+        f"{path.parent.name}, {size}",
+        count,
+        f"{own * 1000:.0f} ms",
+        f"{plain * 1000:.0f} ms",
+        f"{plain / own:.1f}",
+        other,
     )
 
 
 if __name__ == "__main__":
-    cv2.setNumThreads(1)
-    print("| Photo | Seeds | scikit-image | Seedscope | Times as fast |")
+    row("Photo", "Objects", "Seedscope", "scikit-image", "Times as fast", "PlantCV")
     with tempfile.TemporaryDirectory() as folder:
-        for photo in [Path(name) for name in sys.argv[1:]] or filter(Path.exists, PHOTOS):
-            compare(photo, Path(folder, "model.onnx"))
+        for number, photo in enumerate(PHOTOS):
+            compare(photo, Path(folder, "model.onnx"), sys.argv[1] if sys.argv[1:] and not number else None)

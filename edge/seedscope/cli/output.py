@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
@@ -30,6 +31,8 @@ def make_app(description: str) -> typer.Typer:
 
 def run(app: typer.Typer) -> None:
     """Run a command line, turning bad input into one line and a non-zero exit."""
+    # The work is spread over the cores in larger parts, and BLAS's own threads would only spin between them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

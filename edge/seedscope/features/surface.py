@@ -24,6 +24,8 @@ PATTERN = [
 _GLCM_LEVELS = 16
 _ONE, _OTHER = np.divmod(np.arange(256.0), _GLCM_LEVELS)
 _LAB_UNITS = {"lab_l": (100 / 255, 0), "lab_a": (1, -128), "lab_b": (1, -128)}
+_RIDGE = 2e-7
+"""Keeps rounding from making a correlation matrix negative in any direction."""
 _TAILS = (1, 10, 90, 99)
 
 
@@ -78,8 +80,7 @@ class Surfaces:
         covariance = maps @ maps.swapaxes(1, 2) / counts
         spread = np.sqrt(np.einsum("nii->ni", covariance) + 1e-3)
         # The square root of the correlation matrix plays down what two maps share only through a third.
-        strengths, axes = np.linalg.eigh(covariance / (spread[:, None] * spread[..., None]))
-        links = (axes * np.sqrt(np.abs(strengths))[:, None]) @ axes.swapaxes(1, 2)
+        links = _square_roots(covariance / (spread[:, None] * spread[..., None]))
         return np.hstack([means[..., 0], np.log(spread), links[(..., *np.triu_indices(len(MAPS), 1))]])
 
     @cached_property
@@ -113,6 +114,17 @@ class Surfaces:
             for name, operation in ((pale, cv2.MORPH_TOPHAT), (dark, cv2.MORPH_BLACKHAT)):
                 maps[name] = _log(cv2.morphologyEx(maps["light"], operation, np.ones((size, size), np.uint8)), 2)
         return {**maps, "depth": far}
+
+
+def _square_roots(correlations: Array) -> Array:
+    """By Newton and Schulz's iteration, scaled as by Chen and Chow. It takes a third of the time of eigenvectors."""
+    unit = np.eye(len(MAPS), dtype=np.float32)
+    roots, inverses, least = correlations / len(MAPS) + unit * _RIDGE, unit, _RIDGE**0.5
+    while least < 1 - 1e-5:
+        gain = (3 / (1 + least + least**2)) ** 0.5 / 1.002
+        step = (inverses @ roots) * (-(gain**3) / 2) + unit * (1.5 * gain)
+        roots, inverses, least = roots @ step, step @ inverses, gain * least * (3 - (gain * least) ** 2) / 2
+    return np.asarray(roots * len(MAPS) ** 0.5)
 
 
 def _inside(masks: Array, side_px: int) -> Array:

@@ -63,18 +63,19 @@ def find_photos(sources: Iterable[Path], *, ignore: Path | None = None) -> tuple
             raise InputError(f"{source}: no such file or folder. Check the path.")
     root = common_folder(sources)
     photos, skipped = [], []
+    given = set(sources)
     files = {file for source in sources for file in (source.rglob("*") if source.is_dir() else [source])}
-    for path in sorted(files, key=lambda file: (natural_order(str(file)), file)):
-        if path.is_dir():
+    for path in sorted(files, key=lambda file: (natural_order(str(file)), str(file))):
+        if not (is_file := path.is_file()) and path.is_dir():
             continue
-        parts = path.relative_to(root).parts
+        parts = path.parts[len(root.parts) :]
         # Bytes in a name that are not UTF-8 could not be written to any table.
         name = "/".join(parts).encode(errors="replace").decode()
         if any(part.startswith(".") or part == "__MACOSX" for part in parts):
             skipped.append(Skipped(name, "hidden file"))
-        elif path.suffix.lower() not in _SUFFIXES or not path.is_file():
+        elif path.suffix.lower() not in _SUFFIXES or not is_file:
             skipped.append(Skipped(name, "not a JPEG, PNG, TIFF, HEIC, BMP or WebP file"))
-        elif path not in sources and any(_THUMBNAIL.search(part) for part in parts):
+        elif path not in given and any(_THUMBNAIL.search(part) for part in parts):
             skipped.append(Skipped(name, "thumbnail"))
         else:
             photos.append(Photo(path, name))

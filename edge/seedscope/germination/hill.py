@@ -1,6 +1,7 @@
 """The four-parameter Hill curve, y = y0 + a * t^b / (c^b + t^b)."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import expit
@@ -46,17 +47,24 @@ def fit_hill(times: Array, values: Array) -> Hill | None:
 
     None unless two counts fall on the rise: with fewer, any steepness fits.
     """
-    from scipy.optimize import least_squares
+    return _fitted(tuple(times.tolist()), tuple(values.tolist()))
 
+
+@lru_cache(1024)
+def _fitted(*curve: tuple[float, ...]) -> Hill | None:
+    from scipy.optimize import leastsq
+
+    times, values = np.array(curve, float)
     y0 = float(values[0]) if times[0] == 0 else 0.0
     a = float(values[-1]) - y0
     if ((values > y0) & (values < values[-1])).sum() < 2 or len(np.unique(np.append(values, y0))) < 3:
         return None
     halfway = times[np.argmax(values >= y0 + a / 2)]
-    fit = least_squares(
-        lambda logs: Hill(y0, a, *np.exp(logs))(times) - values,
-        np.log([4, halfway]),
-        bounds=np.log([[_STEEPNESS[0], halfway / 100], [_STEEPNESS[1], halfway * 100]]),
-        ftol=1e-12,
-    )
-    return Hill(y0, a, *np.exp(fit.x).tolist()) if fit.success and not fit.active_mask.any() else None
+    low, high = np.log([[_STEEPNESS[0], halfway / 100], [_STEEPNESS[1], halfway * 100]])
+
+    def misses(logs: Array) -> Array:
+        return np.asarray(Hill(y0, a, *np.exp(logs.clip(low, high)))(times) - values)
+
+    # Its first step may be as long as `factor` times the start, which would leave the bounds.
+    logs, *_, state = leastsq(misses, np.log([4, halfway]), ftol=1e-12, factor=0.3, full_output=True)
+    return Hill(y0, a, *np.exp(logs).tolist()) if state <= 4 and ((low < logs) & (logs < high)).all() else None

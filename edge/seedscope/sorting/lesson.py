@@ -7,8 +7,6 @@ import numpy as np
 
 from seedscope.core.errors import InputError
 from seedscope.features.dry import EVERYTHING, Measures, join
-from seedscope.lots.examples import Examples
-from seedscope.lots.purity import GOOD, teach_purity
 from seedscope.sorting.judging import Judged, Sight
 from seedscope.vision.faces import face_px
 
@@ -38,6 +36,10 @@ class Lesson:
         return seeds
 
     def teach(self, out: Path) -> dict[str, Any]:
+        # They bring in onnx, which a test of weeks need not hold in memory.
+        from seedscope.lots.examples import Examples
+        from seedscope.lots.purity import GOOD, teach_purity
+
         if not self._first or self.seeds < _FEWEST:
             raise InputError(f"Only {self.seeds} single seeds came by. Feed {_FEWEST} to {SEEDS} good ones.")
         examples = Examples(

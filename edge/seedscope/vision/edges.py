@@ -84,7 +84,7 @@ def _normals(outlines: Outlines) -> Array:
 
 def _sample(photo: Pyramid, places: Array, step_px: float) -> Array:
     level = photo.level_for(step_px)
-    points = np.ascontiguousarray(places, np.complex64).reshape(-1, POINTS, 1).view(np.float32)
+    points: Array = np.ascontiguousarray(places, np.complex64).reshape(-1, POINTS, 1).view(np.float32)
     points = (points + 0.5) * 0.5**level - 0.5 if level else points
     return np.asarray(cv2.remap(photo[level], points, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
 

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path, PureWindowsPath
 from typing import Any
 from xml.etree import ElementTree
@@ -16,21 +17,22 @@ Box = tuple[str, float, float, float, float]
 """A class, a centre, and a width and height, which are 0 for a point."""
 
 _NAME_LISTS = ("classes.txt", "obj.names", "data.yaml", "dataset.yaml", "data.yml")
+_BESIDE = {
+    "Pascal VOC": (".xml", ("Annotations", "annotations")),
+    "Labelme": (".json", ("Annotations", "annotations")),
+    "YOLO": (".txt", ("labels",)),
+}
 _FAULTS = (AttributeError, ValueError, IndexError, KeyError, TypeError, ElementTree.ParseError, yaml.YAMLError)
 
 
 def read_boxes(photos: list[Path], root: Path) -> dict[Path, tuple[list[Box], bool]]:
     """For each photo that has any, its boxes, and whether they are in shares of its size and not in pixels."""
     boxes = {photo: (found, False) for photo, found in _coco_boxes(photos, root).items()}
+    files_of = cache(_label_files)
     for photo in photos:
-        files = {
-            "Pascal VOC": _beside(photo, ".xml", "Annotations", "annotations"),
-            "Labelme": _beside(photo, ".json", "Annotations", "annotations"),
-            "YOLO": _beside(photo, ".txt", "labels"),
-        }
-        if photo in boxes or not (kind := next((kind for kind, file in files.items() if file), None)):
+        if photo in boxes or not (file := files_of(photo.parent).get(photo.stem)):
             continue
-        path = Path(files[kind] or "")
+        kind, path = file
         try:
             found = (
                 _read_yolo(path, root) if kind == "YOLO" else (_read_labelme if kind == "Labelme" else _read_voc)(path)
@@ -86,11 +88,16 @@ def _read_labelme(path: Path) -> Iterator[Box]:
         yield shape["label"].strip(), x, y, width, height
 
 
-def _beside(photo: Path, suffix: str, *folders: str) -> Path | None:
-    """A photo's label file: next to it, or in the same place under a sibling of one of its folders."""
-    places = [photo, *(up.parent / name / photo.relative_to(up) for up in photo.parents[:2] for name in folders)]
-    files = (place.with_suffix(ending) for place in places for ending in (suffix, suffix.upper()))
-    return next((file for file in files if file.is_file()), None)
+def _label_files(folder: Path) -> dict[str, tuple[str, Path]]:
+    """For the photos of a folder, by their stems: next to them, or in the same place under a sibling of a folder."""
+    found: dict[str, tuple[str, Path]] = {}
+    for kind, (suffix, names) in _BESIDE.items():
+        siblings = [up.parent / name / folder.relative_to(up) for up in (folder, folder.parent) for name in names]
+        for place in filter(Path.is_dir, [folder, *siblings]):
+            for path in place.iterdir():
+                if path.suffix.lower() == suffix:
+                    found.setdefault(path.stem, (kind, path))
+    return found
 
 
 def _read_voc(path: Path) -> Iterator[Box]:

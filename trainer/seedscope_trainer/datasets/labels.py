@@ -76,7 +76,7 @@ def read_labels(source: Path, *, target: str | None = None, group: str | None = 
     for table in tables:
         labels |= _read_table(table, group)
     if source.is_dir():
-        photos = [photo.path for photo in find_photos([source])[0] if photo.path.resolve() not in labels]
+        photos = [photo.path for photo in find_photos([source])[0] if not labels or photo.path.resolve() not in labels]
         labels |= _label_boxes(photos, source, target, dry)
     if tables and not any(labels.values()):
         raise InputError(

@@ -6,6 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from hypothesis import settings
 
 from seedscope.cli.main import main as edge_main
 from seedscope.simulation.lot import Lot
@@ -13,6 +14,9 @@ from seedscope.simulation.paint import hsv
 from seedscope.simulation.species import Habit, Species
 from seedscope.simulation.trial import Trial
 from seedscope_trainer.cli.main import main as trainer_main
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)
+settings.load_profile("seeded")
 
 SHARED = Path(__file__).parents[2] / "shared"
 

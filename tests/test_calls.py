@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from seedscope.core.flags import Flag
@@ -55,7 +55,6 @@ def test_a_length_criterion_ignores_one_stray_measurement():
     assert call(probabilities, radicles=radicles, radicle_px=30)[:2] == (7, -1)
 
 
-@settings(derandomize=True, database=None)
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=30))
 def test_any_history_gives_one_interval(probabilities):
     last_not, first, _ = call(probabilities)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from gpiozero.pins.mock import MockFactory
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from belts import CLEAN, REJECT, described
@@ -69,7 +69,6 @@ def test_a_solenoid_is_released_when_the_belt_halts_under_it():
     assert play([(90, 130)], speed=lambda at_s: 1000 * (at_s < 0.09))[0] == [(90, 190)]
 
 
-@settings(derandomize=True, max_examples=40, deadline=None)
 @given(st.lists(st.tuples(st.integers(-50, 1500), st.integers(1, 130)), max_size=80))
 def test_any_schedule_keeps_the_limits_and_accounts_for_every_seed(orders):
     pulses = [(start, start + length) for start, length in orders]

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import PIL.Image
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from seedscope.core.errors import InputError
@@ -47,7 +47,6 @@ def test_times_in_names(name, stamp, stem):
     assert (parsed.stamp, parsed.stem(numbered=False)) == (stamp, stem)
 
 
-@settings(derandomize=True, database=None)
 @given(
     st.datetimes(datetime(2001, 1, 1), datetime(2098, 1, 1)),
     st.sampled_from(["%Y%m%d_%H%M%S", "%Y-%m-%d %H-%M-%S", "%Y%m%d%H%M%S", "%Y_%m_%d_%H_%M_%S", "%y-%m-%d-%H:%M:%S"]),

@@ -11,9 +11,11 @@ import numpy as np
 
 from seedscope.core.errors import InputError
 from seedscope.core.units import hours_in
-from seedscope.files.sheet import DISH_HEADINGS, NOTE_HEADINGS, TOTAL_HEADINGS, treatment_columns
+from seedscope.files.sheet import DISH_HEADINGS, NOTE_HEADINGS, TOTAL_HEADINGS, treatment_columns, treatment_of
 from seedscope.files.tables import Row, Table, key
 from seedscope.germination.curves import Curve
+
+MAX_DISHES = 10_000
 
 _TIME_HEADINGS = (
     "timeAf",
@@ -74,6 +76,8 @@ def read_counts(path: Path, *, cumulative: bool | None = None, seeds: int | None
         times, unit = _time_columns(table)
         labels = [i for i, heading in enumerate(table.headings) if heading and i != total and i not in times]
         dishes = [_read_wide(row, times, total) for row in table.rows]
+    if len(dishes) > MAX_DISHES:
+        raise InputError(f"{path}: over the limit of {MAX_DISHES:,} dishes. Split the table.")
     if cumulative is None and _look_cumulative(dishes):
         raise InputError(
             f"{path}: no dish's count ever falls, so these may be running totals. "
@@ -85,7 +89,7 @@ def read_counts(path: Path, *, cumulative: bool | None = None, seeds: int | None
     if len(set(names)) < len(names) or not all(names):
         names = [" / ".join(filter(None, map(dish.row.text, naming))) or str(n) for n, dish in enumerate(dishes, 1)]
     curves = [
-        _curve(dish, title, " / ".join(map(dish.row.text, factors)), cumulative=bool(cumulative), seeds=seeds)
+        _curve(dish, title, treatment_of(dish.row, factors), cumulative=bool(cumulative), seeds=seeds)
         for dish, title in zip(dishes, names, strict=True)
     ]
     described = [{table.headings[i]: dish.row.text(i) for i in labels if i != name} for dish in dishes]

@@ -1,11 +1,11 @@
 """Limits on a lot, from a TOML file or as typed from a label."""
 
 import re
-import tomllib
 from pathlib import Path
 from typing import Any
 
 from seedscope.core.errors import InputError
+from seedscope.core.toml import read_toml
 from seedscope.lots.verdict import PURE, Limit
 
 _LEAST, _MOST = r">=?|≥|at least|min(?:imum)?\.?", r"<=?|≤|at most|max(?:imum)?\.?"
@@ -36,10 +36,7 @@ def parse_claim(text: str) -> Limit:
 
 
 def read_limits(path: Path) -> list[Limit]:
-    try:
-        document = _lower(tomllib.loads(path.read_text(encoding="utf-8-sig")), {"limit", "largest_sample"}, path)
-    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        raise InputError(f"{path}: not TOML in UTF-8 ({error}). Correct it; decimals take a point.") from None
+    document = _known(read_toml(path, InputError), {"limit", "largest_sample"}, path)
     tables, largest = document.get("limit", []), document.get("largest_sample")
     if largest is not None and (type(largest) is not int or largest < 1):
         raise InputError(f"{path}: largest_sample is {largest!r}. Give a whole number of seeds.")
@@ -48,7 +45,7 @@ def read_limits(path: Path) -> list[Limit]:
     limits = []
     for number, table in enumerate(tables if isinstance(tables, list) else [tables], start=1):
         where = f"{path}, limit {number}"
-        fields = _lower(table, {"class", "min_pct", "max_pct", "by"}, where)
+        fields = _known(table, {"class", "min_pct", "max_pct", "by"}, where)
         names, basis = fields.pop("class", []), str(fields.pop("by", "")).strip().lower()
         classes = tuple(str(name).strip() for name in (names if isinstance(names, list) else [names]))
         if basis not in _BY_WEIGHT:
@@ -67,9 +64,9 @@ def read_limits(path: Path) -> list[Limit]:
     return limits
 
 
-def _lower(table: object, known: set[str], where: object) -> dict[str, Any]:
+def _known(table: object, known: set[str], where: object) -> dict[str, Any]:
     """A misspelt key would silently drop a limit, so it is refused."""
-    fields = {key.lower(): value for key, value in table.items()} if isinstance(table, dict) else {str(table): None}
+    fields = table if isinstance(table, dict) else {str(table): None}
     if unknown := fields.keys() - known:
         raise InputError(f"{where}: {min(unknown)!r} is not understood. Use {', '.join(sorted(known))}.")
     return fields

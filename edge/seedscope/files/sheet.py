@@ -7,7 +7,7 @@ from pathlib import Path
 
 from seedscope.core.errors import InputError
 from seedscope.core.units import duration_h, is_duration
-from seedscope.files.tables import Table, key, parse_moments
+from seedscope.files.tables import Row, Table, key, parse_moments
 
 DISH_HEADINGS = ("dish", "dish id", "dish name", "dish no", "plate", "petri dish", "petri", "tray", "id")
 REPLICATE_HEADINGS = ("replicate", "rep", "replication", "repetition", "block")
@@ -43,7 +43,14 @@ def parse_sowing(texts: list[str]) -> list[datetime | float | None]:
 def treatment_columns(table: Table, candidates: list[int]) -> list[int]:
     """The candidates that describe a treatment: all but those that number dishes or hold notes."""
     other = {key(heading) for heading in (*DISH_HEADINGS, *REPLICATE_HEADINGS, *NOTE_HEADINGS, "")}
-    return [column for column in candidates if key(table.headings[column]) not in other]
+    named = (column for column in candidates if key(table.headings[column]) not in other)
+    return [column for column in named if any(row.cells[column] for row in table.rows)]
+
+
+def treatment_of(row: Row, factors: list[int]) -> str:
+    """Spaces that cannot be seen make no other treatment. An empty factor keeps its place, or two could look alike."""
+    parts = [" ".join(row.text(column).split()) for column in factors]
+    return " / ".join(part or "-" for part in parts) if any(parts) else ""
 
 
 def read_sheet(path: Path) -> dict[str, SheetRow]:
@@ -61,6 +68,5 @@ def read_sheet(path: Path) -> dict[str, SheetRow]:
         name = row.text(dish)
         if not name or dish_key(name) in sheet:
             raise row.error(dish, "is empty or listed twice. Give each dish one row")
-        treatment = " / ".join(filter(None, map(row.text, factors)))
-        sheet[dish_key(name)] = SheetRow(name, treatment, sowing, row.count(seeds))
+        sheet[dish_key(name)] = SheetRow(name, treatment_of(row, factors), sowing, row.count(seeds))
     return sheet

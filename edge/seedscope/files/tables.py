@@ -5,6 +5,7 @@ import io
 import math
 import re
 import unicodedata
+import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from seedscope.core.errors import InputError
 
 MAX_BYTES = 200_000_000
 MAX_ROWS = 2_000_000
+MAX_CELLS = 50_000_000
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
 SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".arff", *_WORKBOOKS}
@@ -84,13 +86,14 @@ class Table:
         self.path, self._of_measures = path, of_measures
         self.decimal_commas = False
         try:
-            if path.stat().st_size > MAX_BYTES:
+            if _unpacked_bytes(path) > MAX_BYTES:
                 raise InputError(f"{path}: over the limit of {MAX_BYTES // 10**6} MB. Split the table.")
             lines = self._read_workbook() if path.suffix.lower() in _WORKBOOKS else self._read_text()
-            filled = self._filled(lines)
+            tidied = ([unicodedata.normalize("NFC", cell).strip() for cell in cells] for cells in lines)
+            filled = [(line, cells) for line, cells in enumerate(tidied, start=1) if any(cells)]
         except UnicodeDecodeError:
             raise InputError(f"{path}: not UTF-8 text. Save it as 'CSV UTF-8' or as an Excel workbook.") from None
-        except (OSError, csv.Error) as error:
+        except (OSError, csv.Error, zipfile.BadZipFile) as error:
             raise InputError(f"{path}: cannot be read ({getattr(error, 'strerror', error)}). Check the file.") from None
         # A title or a note above the table fills far fewer cells than the heading row does.
         widths = [sum(map(bool, cells)) for _, cells in filled[:_SAMPLE_LINES]]
@@ -98,6 +101,7 @@ class Table:
         if len(filled) < first + 2:
             raise InputError(f"{path}: no rows under a heading row. Check that it is the right file.")
         width = max(max(i for i, cell in enumerate(cells) if cell) for _, cells in filled[first:]) + 1
+        self._check_size(len(filled), len(filled) * width)
         if of_measures and not _is_heading(filled[first][1], filled[first + 1][1]):
             filled.insert(first, (0, []))
         self.headings, *body = ((cells + [""] * width)[:width] for _, cells in filled[first:])
@@ -163,17 +167,16 @@ class Table:
             raise InputError(f"{self.path}: no {names[0]!r} column among {', '.join(self.headings[:12])}. Add one.")
         return column
 
-    def _filled(self, lines: Iterable[list[str]]) -> list[tuple[int, list[str]]]:
-        filled = []
-        for line, cells in enumerate(lines, start=1):
-            if line > MAX_ROWS:
-                raise InputError(f"{self.path}: over the limit of {MAX_ROWS:,} rows. Split the table.")
-            if any(cells := [unicodedata.normalize("NFC", cell).strip() for cell in cells]):
-                filled.append((line, cells))
-        return filled
+    def _check_size(self, rows: int, cells: int) -> None:
+        if rows > MAX_ROWS or cells > MAX_CELLS:
+            raise InputError(
+                f"{self.path}: over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells. "
+                "Split the table, or delete what lies far outside it."
+            )
 
     def _read_text(self) -> Iterable[list[str]]:
         text = self.path.read_text(encoding="utf-8-sig")
+        self._check_size(text.count("\n"), max(map(text.count, ",;\t|")))
         if self.path.suffix.lower() == ".arff":
             return _read_arff(text)
         sample = text[:200_000].split("\n")[:_SAMPLE_LINES]
@@ -193,10 +196,19 @@ class Table:
 
         try:
             with CalamineWorkbook.from_path(self.path) as workbook:
-                cells = workbook.get_sheet_by_index(0).to_python(skip_empty_area=False)
+                sheet = workbook.get_sheet_by_index(0)
+                self._check_size(sheet.total_height, sheet.total_height * sheet.total_width)
+                cells = sheet.to_python(skip_empty_area=False)
         except CalamineError as error:
             raise InputError(f"{self.path}: not a readable workbook ({error}). Save it again.") from None
         return ([f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in row] for row in cells)
+
+
+def _unpacked_bytes(path: Path) -> int:
+    if path.suffix.lower() not in _WORKBOOKS or not zipfile.is_zipfile(path):
+        return path.stat().st_size
+    with zipfile.ZipFile(path) as workbook:
+        return sum(part.file_size for part in workbook.infolist())
 
 
 def _is_heading(cells: list[str], below: list[str]) -> bool:

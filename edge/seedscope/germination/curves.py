@@ -64,6 +64,19 @@ def half_interval(values: Array) -> Array:
     return np.asarray(stdtrit(n - 1, _UPPER_QUANTILE) * values.std(axis=0, ddof=1) / np.sqrt(n))
 
 
+def spelling_notes(curves: list[Curve]) -> list[str]:
+    """`Control` and `control` are one treatment, but `AA` and `aa` are two, so only the user can say."""
+    spellings: dict[str, list[str]] = {}
+    for name in by_treatment(curves):
+        spellings.setdefault(name.casefold(), []).append(repr(name))
+    return [
+        f"The treatments {' and '.join(names)} differ only in letter case, and are kept apart. "
+        "If they are one, spell it one way."
+        for names in spellings.values()
+        if len(names) > 1
+    ]
+
+
 def by_treatment(curves: list[Curve]) -> dict[str, list[Curve]]:
     """Dishes with no treatment are never pooled: nothing says that they are replicates."""
     groups: dict[str, list[Curve]] = {}

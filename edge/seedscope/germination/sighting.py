@@ -81,7 +81,7 @@ def sight(
         Flag.NO_SEEDS: not sure.any(),
         Flag.BLURRED: edge > quality.BLURRED_EDGE,
         Flag.SMALL_SEEDS: sure.any() and view.diameter_px / view.zoom < SMALL_PX,
-        Flag.COUNT_UNSURE: sure.any() and doubtful.sum() > max(1, _UNSURE_SHARE * sure.sum()),
+        Flag.COUNT_UNSURE: view.doubtful or (sure.any() and doubtful.sum() > max(1, _UNSURE_SHARE * sure.sum())),
         Flag.CROWDED: (met[sure] > 0).sum() > max(2, _CROWDED_SHARE * sure.sum()),
     }
     return Sighting(

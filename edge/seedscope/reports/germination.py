@@ -8,7 +8,7 @@ from typing import Any
 
 from seedscope.core.flags import Flag
 from seedscope.files.counts import CountTable
-from seedscope.germination.curves import Curve, by_treatment, dish_band, treatment_band
+from seedscope.germination.curves import Curve, by_treatment, dish_band, spelling_notes, treatment_band
 from seedscope.germination.results import Run
 from seedscope.reports import charts, rows
 from seedscope.reports.folder import write_csv
@@ -50,6 +50,7 @@ def write_counts(table: CountTable, folder: Path, *, source: str) -> dict[str, A
     summary = _write_indices(folder, indices, curves)
     unknown = sum(curve.sown is None for curve in table.curves)
     notes = [f"{unknown} dishes have no number sown, so no germination %. Give it with --seeds."] if unknown else []
+    notes += spelling_notes(table.curves)
     _render("counts.html", folder, source=source, summary=summary, curves=curves, notes=notes)
     return {**summary, "notes": notes}
 

@@ -1,6 +1,5 @@
 """The rig file: what is wired where."""
 
-import tomllib
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -8,13 +7,13 @@ from pydantic import Field, ValidationError, model_validator
 
 from seedscope.core.errors import RigError
 from seedscope.core.parts import Part, Pin
+from seedscope.core.toml import read_toml
 from seedscope.sorting.layout import Belt, Gate, Layout
 
 WHITE = "white"
 INFRARED_NM = 850
 """Seeds sense far red, to about 780 nm, and an LED's band reaches some 60 nm below its peak."""
 
-_MAX_BYTES = 100_000
 
 Side = Annotated[int, Field(ge=64, le=10_000)]
 
@@ -94,13 +93,9 @@ class Description(Part):
 
 def read_description(path: Path) -> Description:
     try:
-        if path.stat().st_size > _MAX_BYTES:
-            raise RigError(f"{path}: over the limit of {_MAX_BYTES // 1000} kB. Give the rig's TOML file.")
-        return Description.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return Description.model_validate(read_toml(path, RigError))
     except OSError as error:
         raise RigError(f"{path}: {error.strerror}. Describe the rig in it, or try `--simulate`.") from None
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise RigError(f"{path}: not TOML in UTF-8 ({error}). Correct it.") from None
     except ValidationError as error:
         fault = error.errors()[0]
         place = " ".join(str(part + 1 if isinstance(part, int) else part) for part in fault["loc"])

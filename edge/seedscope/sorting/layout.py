@@ -34,7 +34,7 @@ class Belt(Part):
     lane_mm: float = Field(ge=1, le=1000)
     feeder_pin: Pin
     stop_pin: Pin
-    moves: Literal["up", "down", "left", "right"] = "up"
+    moves: Annotated[Literal["up", "down", "left", "right"], BeforeValidator(lambda way: str(way).lower())] = "up"
     """In the picture."""
     span: tuple[Share, Share] = (0, 1)
     """Where the lanes begin and end across the picture, once that is turned so that the belt moves up."""

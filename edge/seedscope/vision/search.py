@@ -89,6 +89,11 @@ class View:
         return self.support / max(len(self.seeds), 1)
 
     @property
+    def doubtful(self) -> bool:
+        """Whether the finds may be glints, print or gravel, and no lot of seed."""
+        return bool(self.seeds.sure.any() and self.purity < _CLEAN)
+
+    @property
     def typical(self) -> Array:
         return np.asarray(np.abs(np.log(self.seeds.diameters / self.diameter_px)) < np.log(_SIZE_RANGE))
 

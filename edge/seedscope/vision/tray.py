@@ -55,6 +55,7 @@ class Tray:
     """What is no part of the sample: its kind and outline."""
     specks: int = 0
     blurred: bool = False
+    doubtful: bool = False
 
     @classmethod
     def plain(cls, photo: Pyramid, outlines: Outlines) -> "Tray":
@@ -123,6 +124,7 @@ def find_tray(image: Image, mapper: Mapper, *, has_disc: bool = False) -> Tray:
         aside=aside,
         specks=found.specks + int(dust.sum()),
         blurred=_blurred(photo, view),
+        doubtful=view.doubtful,
     )
 
 

@@ -12,6 +12,7 @@ from seedscope.core.parallel import ordered_map
 from seedscope.files.photos import common_folder, find_photos, natural_order
 from seedscope.files.series import Series, group_photos, time_series
 from seedscope.files.sheet import SheetRow, read_sheet
+from seedscope.germination.curves import spelling_notes
 from seedscope.germination.results import DishResult, PhotoResult, Run
 from seedscope.model.finder import shipped_mapper
 from seedscope.model.scorer import Scorer, shipped_scorer
@@ -66,8 +67,13 @@ def score_photos(
     files += [PhotoResult(file.name, reason=file.reason) for file in skipped]
     files.sort(key=lambda file: natural_order(file.image))
     if all(file.reason for file in files):
-        why = f"{files[0].image}: {files[0].reason.rstrip('.')}" if files else "it is empty"
-        raise InputError(f"{sources[0]}: no photo could be scored ({why}). Give JPEG, PNG, TIFF or HEIC photos.")
+        first = max(files, key=lambda file: bool(file.series), default=None)
+        why = (
+            f"{first.image}: {first.reason.rstrip('.')}"
+            if first
+            else "It is empty. Give JPEG, PNG, TIFF or HEIC photos"
+        )
+        raise InputError(f"{sources[0]}: no photo could be scored. {why}.")
     dishes = [dish for result in results for dish in result.dishes if dish.count]
     provenance = {
         "seedscope": __version__,
@@ -95,6 +101,9 @@ def _notes(
         "A dish could not be matched to its earlier photos (for unrelated photos, use --stills) in": [
             file.image for file in files if Flag.UNMATCHED in (file.flags or Flag(0))
         ],
+        "Much that was found may not be seed, so check the outlines in": [
+            dish.name for dish in dishes if Flag.COUNT_UNSURE in dish.flags
+        ],
         "The count is not the one expected in": [
             f"{dish.name} ({dish.count} found, {dish.expected} expected)"
             for dish in dishes
@@ -109,4 +118,4 @@ def _notes(
         "The sheet has no row for": [dish.name for dish in dishes if sheet and dish.sheet_name is None],
         "No dish was found for the sheet's rows": [row.dish for row in sheet.values() if row.dish not in used],
     }
-    return notes_on(findings)
+    return notes_on(findings) + spelling_notes([dish.curve for dish in dishes])

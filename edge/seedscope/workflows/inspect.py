@@ -192,7 +192,8 @@ def _result(check: Check, model: Classifier | None, assessor: Assessor, shot: Sh
         Flag.NO_SEEDS: not count,
         Flag.DARK: quality.is_dark(tray.photo[0]),
         Flag.SMALL_SEEDS: count and typical_px(tray) < _SMALL_PX,
-        Flag.COUNT_UNSURE: (tray.flags & int(Flag.ODD | Flag.CLUMP) > 0).sum() > max(2, _UNSURE_SHARE * count),
+        Flag.COUNT_UNSURE: tray.doubtful
+        or (tray.flags & int(Flag.ODD | Flag.CLUMP) > 0).sum() > max(2, _UNSURE_SHARE * count),
         Flag.BLURRED: tray.blurred,
     }
     result = TrayResult(
@@ -234,7 +235,9 @@ def _notes(check: Check, trays: list[TrayResult], failed: list[str]) -> list[str
                 tray.name for tray in trays if (tray.seed_flags & int(Flag.AT_EDGE)).any()
             ],
             "No seeds were found in": having(Flag.NO_SEEDS),
-            "Many objects are odd or could not be split, so check the outlines in": having(Flag.COUNT_UNSURE),
+            "Many objects are odd, could not be split or may not be seed, so check the outlines in": having(
+                Flag.COUNT_UNSURE
+            ),
             "The picture is too blurred or coarse for fine measures in": having(Flag.BLURRED | Flag.SMALL_SEEDS),
             "The light differs from the model's training photos, so its classes are in doubt in": having(
                 Flag.LIGHT_DIFFERS

@@ -4,14 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import cv2
-import numpy as np
 import pytest
 from hypothesis import settings
 
 from seedscope.cli.main import main as edge_main
+from seedscope.reports.folder import write_csv
+from seedscope.simulation.conveyor import SimulatedBelt
 from seedscope.simulation.lot import Lot
-from seedscope.simulation.paint import hsv
-from seedscope.simulation.species import Habit, Species
+from seedscope.simulation.subjects import SPECIES
 from seedscope.simulation.trial import Trial
 from seedscope_trainer.cli.main import main as trainer_main
 
@@ -20,19 +20,7 @@ settings.load_profile("seeded")
 
 SHARED = Path(__file__).parents[2] / "shared"
 
-PLAIN = replace(
-    Species.random(np.random.default_rng(0)),
-    **dict.fromkeys(["beak", "spur", "awn", "mottle", "veins", "pale_tip", "scar", "gloss", "hairs", "sideways"], 0),
-    aspect=1.6,
-    colour=hsv(32, 0.65, 0.75),
-    colour_spread=0.05,
-    habit=Habit.TAPROOT,
-    root_colour=hsv(50, 0.05, 0.95),
-    root_width=0.22,
-    root_opacity=1,
-    root_curl=0.2,
-    greens_at=np.inf,
-)
+PLAIN = replace(SPECIES, aspect=1.6, scar=0, gloss=0, root_width=0.22, root_curl=0.2)
 """A species that is easy to score, for tests of everything but the models."""
 
 
@@ -64,6 +52,19 @@ def write_photos(folder, photos):
     return folder
 
 
+def labelled_photos(folder, dishes):
+    """Two photos of each dish, numbered straight through, so that only the seeds' layout tells dishes apart."""
+    photos, rows = {}, []
+    for seed in dishes:
+        trial = plain_trial(seed=seed, viability=0.5, median_h=(10,), seeds_per_dish=16, turning_deg=90)
+        for hour in (24, 36):
+            photos[name := f"{len(photos):03d}.jpg"] = trial.photo(hour)
+            for (x, y), at in zip(trial.centres(hour).tolist(), trial.germination_h, strict=True):
+                rows.append({"image": name, "x_px": x, "y_px": y, "radius_px": 16, "germinated": int(at < hour)})
+    write_csv(write_photos(folder, photos) / "truth.csv", rows)
+    return folder
+
+
 @pytest.fixture(autouse=True, scope="session")
 def cache_folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
@@ -76,6 +77,17 @@ def data():
     if not (SHARED / "data").is_dir():
         pytest.skip("the public data sets are not beside this checkout")
     return SHARED / "data"
+
+
+@pytest.fixture
+def small_belt(monkeypatch):
+    """The commands' simulated belt gets a small camera, and a clock that only the camera moves."""
+
+    def small(self, layout, feed, **more):
+        build(self, layout, replace(feed, stepped=True, size=(720, 400)), **more)
+
+    build = SimulatedBelt.__init__
+    monkeypatch.setattr(SimulatedBelt, "__init__", small)
 
 
 @pytest.fixture

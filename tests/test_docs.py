@@ -9,23 +9,50 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from conftest import plain_lot, plain_trial, write_photos
+from conftest import labelled_photos, plain_lot, plain_trial, write_photos
 from seedscope.model.runtime import SHIPPED
 from seedscope.reports.folder import write_csv
 from seedscope.rig.description import read_description
+from seedscope.sorting.layout import Belt
 from spectral_data import EASY, write_scan, write_table
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
 
 
+RUN = {
+    "lots": ["lots.md", "lot-models.md", "analyst.md", "inspector.md"],
+    "germination": ["germination.md", "curves.md", "scientist.md", "germination-models.md"],
+    "trainer": ["training.md", "spectra.md"],
+    "others": ["README.md", "log.md", "instrument.md", "sorting.md", "python.md"],
+    "elsewhere": ["sync.md", "rig.md"],
+}
+"""Pairing and syncing take a served instrument, as in test_fleet.py, and installing is in test_systemd.py."""
+
+
 def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.S)
+    (path,) = (path for path in PAGES if path.name == page)
+    return re.findall(rf"```{language}\n(.*?)```", path.read_text(encoding="utf-8"), re.S)
 
 
-def test_the_lot_pages(command, tmp_path, monkeypatch):
+def lines(*pages):
+    scripts = (block for page in pages for block in blocks(page, "sh"))
+    return [shlex.split(line, comments=True) for script in scripts for line in script.splitlines() if line.strip()]
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SEEDSCOPE_DATA", str(tmp_path / "data"))
+    Path("counts.csv").write_text(blocks("curves.md", "csv")[0])
 
+
+def test_no_page_with_commands_is_left_out():
+    with_code = {page.name for page in PAGES if blocks(page.name, "sh") or blocks(page.name, "python")}
+    assert with_code == {page for pages in RUN.values() for page in pages}
+
+
+def test_the_lot_pages(command, tmp_path):
     def tray(kind, seed):
         return plain_lot({kind: 30}, seed=seed, size=(520, 520)).photo()
 
@@ -33,16 +60,46 @@ def test_the_lot_pages(command, tmp_path, monkeypatch):
     write_photos(tmp_path / "trays", {"1.jpg": tray("good", 2)})
     for seed, folder in enumerate(["classes/good", "classes/dark", "other-classes/good", "other-classes/dark"]):
         write_photos(tmp_path / folder, {"1.jpg": tray(Path(folder).name, seed)})
-    for line in "".join(blocks("lots.md", "sh") + blocks("lot-models.md", "sh")).splitlines():
-        assert not line.strip() or command(*shlex.split(line))
-    exec(blocks("lots.md", "python")[0], names := {})
+    for page in RUN["lots"]:
+        Path("purity.onnx").unlink(missing_ok=True)
+        for line in lines(page):
+            assert command(*line)
+    exec(blocks("python.md", "python")[1], names := {})
     assert names["summary"]["seeds"] == 30
     Path("limits.toml").write_text(blocks("lots.md", "toml")[0])
     assert "stone + straw" in command("seedscope", "inspect", "trays", "--limits", "limits.toml", "--out", "limited")
 
 
-def test_the_trainer_pages(command, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_the_germination_pages(command, tmp_path):
+    trial = plain_trial(layout=(2, 1), size=(1000, 520))
+    write_photos(tmp_path / "photos", {f"a_2024-03-0{day} 10-00.jpg": trial.photo(day * 24 - 24) for day in (1, 2, 3)})
+    Path("dishes.csv").write_text(blocks("germination.md", "csv")[0])
+    labelled_photos(tmp_path / "labelled", [1, 2])
+    labelled_photos(tmp_path / "other-dishes", [4])
+    for page in RUN["germination"]:
+        shutil.rmtree("results", ignore_errors=True)
+        printed = [command(*line) for line in lines(page)]
+        assert all(printed) and (page != "scientist.md" or "Col-0 / 50 mM" in printed[0])
+    exec(blocks("python.md", "python")[0], names := {})
+    assert [dish["seeds"] for dish in names["summary"]["dishes"]] == [12, 12]
+
+
+def test_the_readme(command):
+    demo, again = (command(*line) for line in lines("README.md"))
+    assert "Truth:" in demo and again.count(" 20 ") == 6
+
+
+def test_the_sorting_page(command, small_belt):
+    simulated, teach, sort = lines("sorting.md")
+    assert "Report: sorted/report.html" in command(*simulated, "--seconds", 1)
+    assert "Learned soybean" in command(*teach, "--simulate")
+    assert "Logged as test 2" in command(*sort, "--simulate", "--seconds", 0.5)
+    Path("rig.toml").write_text(blocks("sorting.md", "toml")[0])
+    described, usual = read_description(Path("rig.toml")), Belt(lane_mm=10, feeder_pin=26, stop_pin=5, sure=0.7)
+    assert (described.belt, described.layout.lanes) == (usual, 4)
+
+
+def test_the_trainer_pages(command):
     few = replace(EASY, bands=16)
     for seed, name in enumerate(["seeds.csv", "new-seeds.csv"]):
         write_table(Path(name), few, lots={"": (12, 12)}, seed=seed)
@@ -52,20 +109,18 @@ def test_the_trainer_pages(command, tmp_path, monkeypatch):
     write_csv(Path("outcome.csv"), [{"well": f"A{row + 1}", "germinated": row // 4} for row in range(8)])
     for kind, name in enumerate("ab"):
         write_scan(Path(f"scans/{name}/scan.hdr"), np.full(12, kind), spectra=few, seed=kind)
-    for line in "".join(blocks("training.md", "sh") + blocks("spectra.md", "sh")).splitlines():
-        assert command(*shlex.split(line, comments=True))
-    exec(blocks("training.md", "python")[0], names := {})
+    for line in lines(*RUN["trainer"]):
+        assert command(*line)
+    exec(blocks("python.md", "python")[2], names := {})
     assert names["summary"]["seeds"] == 24 and names["scores"].mean() > 0.7
 
 
-def test_the_instrument_pages(command, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("SEEDSCOPE_DATA", str(tmp_path / "data"))
+def test_the_instrument_pages(command, tmp_path):
     write_photos(tmp_path / "photos", {f"{hours}h.jpg": plain_trial().photo(hours) for hours in (0, 48)})
     write_photos(tmp_path / "trays", {"1.jpg": plain_lot({"good": 30}, size=(520, 520)).photo()})
     shutil.copy(SHIPPED / "soybean-purity.onnx", "purity.onnx")
-    lines = "".join(blocks("log.md", "sh")[::-1] + blocks("instrument.md", "sh")[1:]).splitlines()
-    printed = [command(*shlex.split(line)) for line in lines]
+    # A log must hold tests before it is backed up, and `serve` never ends.
+    printed = [command(*line) for line in (*lines("log.md")[3:], *lines("log.md")[:3], *lines("instrument.md")[1:])]
     assert "Restored 2 tests, 3 photos" in printed[4] and "installed" in printed[-1]
     Path("rig.toml").write_text(blocks("rig.md", "toml")[0])
     assert read_description(Path("rig.toml")).pins == [17, 27, 22, 23]

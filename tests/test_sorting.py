@@ -271,12 +271,7 @@ def test_guided_rounds_find_a_gate_that_the_rig_file_has_wrong(tmp_path, model):
     assert bench_at(tmp_path).instrument.imager.belt_layout().gates[0].distance_mm == CLEAN["distance_mm"]
 
 
-def test_the_command_gives_the_belts_truth_and_writes_the_report(command, tmp_path, model, monkeypatch):
-    def small(self, layout, feed, **more):
-        build(self, layout, replace(feed, stepped=True, size=(720, 400)), **more)
-
-    build = simulated.SimulatedBelt.__init__
-    monkeypatch.setattr(simulated.SimulatedBelt, "__init__", small)
+def test_the_command_gives_the_belts_truth_and_writes_the_report(command, tmp_path, model, small_belt):
     usual = ["sort", "--simulate", "--model", model, "--data-dir", tmp_path / "home", "--out", tmp_path / "out"]
     summary = json.loads(command("seedscope", *usual, "--rate", 80, "--seconds", 1, "--json"))
     assert summary["fed"] == summary["logged"] == len(read_rows(tmp_path / "out/seeds.csv")) > 60

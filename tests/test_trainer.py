@@ -4,7 +4,7 @@ import shutil
 import numpy as np
 import pytest
 
-from conftest import plain_trial, read_rows, write_photos
+from conftest import labelled_photos, read_rows, write_photos
 from seedscope.core.errors import InputError
 from seedscope.lots.folds import split
 from seedscope.reports.folder import write_csv
@@ -12,19 +12,6 @@ from seedscope.workflows.germinate import germinate
 from seedscope.workflows.settings import Settings
 from seedscope_trainer.datasets.labels import read_labels
 from seedscope_trainer.datasets.sources import Data
-
-
-def labelled_photos(folder, dishes):
-    """Two photos of each dish, numbered straight through, so that only the seeds' layout tells dishes apart."""
-    photos, rows = {}, []
-    for seed in dishes:
-        trial = plain_trial(seed=seed, viability=0.5, median_h=(10,), seeds_per_dish=16, turning_deg=90)
-        for hour in (24, 36):
-            photos[name := f"{len(photos):03d}.jpg"] = trial.photo(hour)
-            for (x, y), at in zip(trial.centres(hour).tolist(), trial.germination_h, strict=True):
-                rows.append({"image": name, "x_px": x, "y_px": y, "radius_px": 16, "germinated": int(at < hour)})
-    write_csv(write_photos(folder, photos) / "truth.csv", rows)
-    return folder
 
 
 @pytest.fixture(scope="module")

@@ -45,6 +45,12 @@ class Call:
     timed: bool = False
     """Whether they also said when."""
 
+    def said_of(self, frame: int) -> bool | None:
+        """Whether it has germinated in this photo, as far as a person has vouched for that."""
+        if not self.timed or frame > (self.checked_to or 0):
+            return None
+        return False if frame <= (self.last_not or 0) else True if self.first and frame >= self.first else None
+
 
 def standing_call(model: Call, corrections: Iterable[Said]) -> Call:
     call, added = model, False

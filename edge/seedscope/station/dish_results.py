@@ -33,9 +33,7 @@ def _dish_result(store: Store, test: Tally, dish: DishTally, record: Dish) -> re
     series = [frame.number for frame in test.frames if frame.series == record.series and not frame.withdrawn]
     history = replace(history, frames=np.searchsorted(series, numbers), observations=np.stack(columns, axis=1))
     calls = _calls(dish, history, numbers)
-    rows, places = np.arange(len(numbers))[:, None], [seed.seed.place for seed in dish.counted]
-    checked = np.array([seed.call.checked_to or 0 if seed.call.timed else 0 for seed in dish.counted])
-    known = (rows <= calls.last_not) | ((rows >= calls.first) & (calls.first >= 0))
+    places = [seed.seed.place for seed in dish.counted]
     frames = [by_number[number] for number in numbers.tolist()]
     return results.DishResult(
         name=dish.plan.name,
@@ -52,7 +50,7 @@ def _dish_result(store: Store, test: Tally, dish: DishTally, record: Dish) -> re
         own_flags=Flag(record.flags),
         overlay=replace(overlay, seeds={i: overlay.seeds[p] for i, p in enumerate(places) if p in overlay.seeds}),
         seed_numbers=[seed.label for seed in dish.counted],
-        reviewed=known & (numbers[:, None] <= checked),
+        reviewed=np.array([[s.call.said_of(n) is not None for s in dish.counted] for n in numbers.tolist()]),
         ratings=[seed.call.rating for seed in dish.counted],
     )
 

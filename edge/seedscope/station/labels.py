@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from seedscope.station.review import audited
-from seedscope.station.tally import DishTally, SeedTally, tally
+from seedscope.station.tally import DishTally, tally
 from seedscope.store.dishes import locate
 from seedscope.store.home import Store
-from seedscope.store.records import Frame
 
 _PHOTOS_PER_DISH = 8
 """Neighbouring frames of a time-lapse teach nearly the same, and each is megabytes."""
@@ -32,14 +31,16 @@ def _dish_labels(store: Store, dish: DishTally, drawn: set[int]) -> dict[str, An
     if not dish.found or not (seeds := [seed for seed in dish.counted if seed.call.timed]):
         return None
     whole = all(seed.call.checked_to is not None for seed in dish.seeds)
-    frames = [frame for frame in dish.frames if any(_said(seed, frame) is not None for seed in seeds)]
+    frames = [frame for frame in dish.frames if any(seed.call.said_of(frame.number) is not None for seed in seeds)]
     photos = []
     for row in np.unique(np.linspace(0, len(frames) - 1, _PHOTOS_PER_DISH * bool(frames)).round().astype(int)):
         frame, labels = frames[row], []
-        for seed in (seed for seed in seeds if _said(seed, frame) is not None):
+        for seed in (seed for seed in seeds if seed.call.said_of(frame.number) is not None):
             if np.isfinite(place := locate(store.log, seed.seed, frame.number)[0]):
                 about = {"seed": seed.seed.number, "x_px": place.real, "y_px": place.imag}
-                labels.append(about | {"germinated": _said(seed, frame), "fair": whole or seed.seed.number in drawn})
+                labels.append(
+                    about | {"germinated": seed.call.said_of(frame.number), "fair": whole or seed.seed.number in drawn}
+                )
         photos.append(
             {
                 "frame": frame.number,
@@ -54,10 +55,3 @@ def _dish_labels(store: Store, dish: DishTally, drawn: set[int]) -> dict[str, An
         "photos": photos,
         "shown_in": [frame.sha256[:16] for frame in dish.frames],
     }
-
-
-def _said(seed: SeedTally, frame: Frame) -> bool | None:
-    call = seed.call
-    if frame.number > (call.checked_to or 0):
-        return None
-    return False if frame.number <= (call.last_not or 0) else True if frame.number >= (call.first or np.inf) else None

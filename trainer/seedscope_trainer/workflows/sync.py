@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -90,7 +91,7 @@ def _retrained(home: Home, species: str, dishes: list[Dish]) -> Path | None:
             return None
         save_with_details(draft, model, seen_under=sorted({dish.light for dish in training}))
         home.log(f"{species}: fitted {model.name} to {summary['seeds']} labels of {len(training)} dishes.")
-    home.remember(_TRAINED_ON, {Model(model, task=None).sha256: [dish.id for dish in training]})
+    home.remember(_TRAINED_ON, {sha256(model.read_bytes()).hexdigest(): [dish.id for dish in training]})
     return model
 
 
@@ -105,11 +106,11 @@ def _for_training(home: Home, dishes: list[Dish]) -> list[Dish]:
 
 
 def _offer(home: Home, link: Link, species: str, model: Path) -> None:
-    (used, old), sha256 = model_in_use(home, link, species), Model(model, task=None).sha256
+    (used, old), latest = model_in_use(home, link, species), sha256(model.read_bytes()).hexdigest()
     about = f"{link.name}: {species} stays with {used.name} ({used.sha256[:12]})"
-    if sha256 == used.sha256:
+    if latest == used.sha256:
         home.log(f"{about}, which is the latest.")
-    elif sha256 in used.rolled_back:
+    elif latest in used.rolled_back:
         home.log(f"{about}, as someone took the latest model back. It is not pushed again.")
     elif not (contest := _contest(home, species, old, model)):
         home.log(f"{about}: no audited or fully reviewed dish is new to both models. Review another dish.")

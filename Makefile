@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+export OPENBLAS_NUM_THREADS := 1
 
 .PHONY: test-slow demo test lint bench soak arm models
 
@@ -7,7 +8,7 @@ demo: .venv/installed
 	$(BIN)/seedscope demo
 
 test: .venv/installed
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder -m 'not slow'
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder -m 'not slow'
 
 test-slow: .venv/installed
 	$(BIN)/pytest -q -m slow
@@ -18,9 +19,10 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed
+bench: .venv/installed build/plantcv/installed
+	$(BIN)/python benchmarks/tray_speed.py build/plantcv/bin/python
 	$(BIN)/python benchmarks/speed.py
-	$(BIN)/python benchmarks/tray_speed.py
+	$(BIN)/python benchmarks/interfaces.py
 	$(BIN)/python benchmarks/simulated.py
 	$(BIN)/python benchmarks/real.py
 	$(BIN)/python benchmarks/lots.py
@@ -39,6 +41,12 @@ arm: .venv/installed
 models: .venv/installed
 	$(BIN)/pip install --quiet --editable '.[networks]'
 	printf 'finder\ngermination\n' | xargs -P 2 -I NAME $(BIN)/python -m seedscope_models.rebuild NAME models
+
+# PlantCV needs other versions of NumPy and OpenCV.
+build/plantcv/installed:
+	$(PYTHON) -m venv build/plantcv
+	build/plantcv/bin/pip install --quiet plantcv
+	touch $@
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

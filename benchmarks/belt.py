@@ -79,7 +79,7 @@ def main(minutes):
         show(f"SVM, 150 a second for {minutes:g} min", summary)
         print(f"Memory: {memory} MB")
         show("DD-SIMCA, 150 a second", sort(*lot, "--model", purity, "--rate", 150, "--seconds", TRIAL_S)[0])
-        for speed, rates in {200: range(170, 240, 10), 300: range(225, 360, 25)}.items():
+        for speed, rates in {200: range(160, 240, 10), 300: range(200, 360, 20)}.items():
             for rate in rates:
                 summary, _ = sort(*lot, "--model", classes, "--rate", rate, "--speed", speed, "--seconds", TRIAL_S)
                 show(f"SVM, {rate} a second at {speed} mm/s", summary)

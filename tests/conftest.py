@@ -26,7 +26,18 @@ PLAIN = replace(SPECIES, aspect=1.6, scar=0, gloss=0, root_width=0.22, root_curl
 
 def pytest_collection_modifyitems(items):
     """The longest files start first, so that no core ends up working alone."""
-    longest = ("unattended", "working_days", "real_photos", "real_seed", "log", "fleet", "tables", "studies")
+    longest = (
+        "unattended",
+        "working_days",
+        "real_photos",
+        "real_seed",
+        "log",
+        "fleet",
+        "tables",
+        "docs",
+        "sorting",
+        "following",
+    )
     items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in longest)
 
 

@@ -35,7 +35,9 @@ class PiClock(SimulatedClock):
 
 class Bench:
     def __init__(self, root, clock=None, *, size=(560, 420), access=None, **parts):
-        description = Description.model_validate(DESCRIPTION.model_dump() | {"camera": {"size": size}} | parts)
+        description = Description.model_validate(
+            DESCRIPTION.model_dump(exclude={"belt", "gate"}) | {"camera": {"size": size}} | parts
+        )
         self.clock = clock or PiClock()
         self.rig = replace(simulated_rig(self.clock, description), simulated=False)
         self.store = Store(root)

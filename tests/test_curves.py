@@ -159,3 +159,11 @@ def test_reads_the_other_public_tables(data):
     assert [c.sown for c in read_counts(data / "counts/drcte/lotusOr.csv").curves] == [None] * 12
     maize = read_counts(data / "counts/maize_half_hourly.csv", cumulative=True)
     assert (maize.time_unit, maize.curves[0].germinated[-1]) == ("hours", 8)
+
+
+def test_unseen_spaces_make_no_other_treatment_and_letter_case_gets_a_note(tmp_path, command):
+    rows = ["dish,salt,day1,day2", "1,50 mM,3,1", "2,50\u00a0mM,4,1", "3,50  mM,2,1", "4,50 MM,5,0"]
+    (table := tmp_path / "counts.csv").write_text("\n".join(rows), encoding="utf-8")
+    summary = json.loads(command("seedscope", "curves", table, "--out", tmp_path / "out", "--seeds", 9, "--json"))
+    assert {row["treatment"]: row["dishes"] for row in summary["treatments"]} == {"50 mM": 3, "50 MM": 1}
+    assert "'50 mM' and '50 MM' differ only in letter case" in summary["notes"][0]

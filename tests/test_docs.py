@@ -1,5 +1,6 @@
 """The manual's commands and Python examples run as written."""
 
+import json
 import re
 import shlex
 import shutil
@@ -85,8 +86,12 @@ def test_the_germination_pages(command, tmp_path):
 
 
 def test_the_readme(command):
-    demo, again = (command(*line) for line in lines("README.md"))
-    assert "Truth:" in demo and again.count(" 20 ") == 6
+    demo, again = (json.loads(command(*line, "--json")) for line in lines("README.md"))
+    scored, seeds, truth, sown = map(int, re.findall(r"\d+", demo["notes"][-1]))
+    assert (seeds, sown, scored) == (120, 120, pytest.approx(truth, abs=4))
+    control, primed = demo["treatments"]
+    assert primed["t50"] < control["t50"] - 6
+    assert [dish["t50"] for dish in again["dishes"]] == [dish["t50"] for dish in demo["dishes"]]
 
 
 def test_the_sorting_page(command, small_belt):

@@ -18,7 +18,7 @@ from seedscope.rig.description import read_description
 from seedscope.rig.gates import GateProcess
 from seedscope.rig.outputs import PiWiring
 from seedscope.simulation.board import Board
-from seedscope.simulation.conveyor import SteppedGates
+from seedscope.simulation.stepped import SteppedGates
 from seedscope.sorting.schedule import MARGIN_S, Ending, Feeder, Keeper, Motion, Outcome, Overrun, Pulse, Rerun
 
 LAYOUT = described([CLEAN | {"delay_ms": 0, "longest_ms": 100}, REJECT]).layout
@@ -193,3 +193,10 @@ def test_a_rig_file_that_could_missort_is_refused(tmp_path, old, new, message):
     path.write_text(RIG.replace(old, new))
     with pytest.raises(RigError, match=message):
         read_description(path)
+
+
+def test_a_rig_file_may_be_in_any_letter_case(tmp_path):
+    (path := tmp_path / "rig.toml").write_text(RIG.replace("[belt]", "[belt]\nmoves = 'left'"))
+    clean = read_description(path)
+    path.write_text(RIG.replace("[belt]", "[Belt]\nMOVES = 'Left'").replace("pin", "Pin"), encoding="utf-8-sig")
+    assert read_description(path) == clean

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from conftest import plain_trial, read_rows, write_photos
+from seedscope.simulation.trial import Trial
 from seedscope.workflows.curves import curves
 from seedscope.workflows.germinate import germinate
 from seedscope.workflows.settings import Settings
@@ -129,18 +130,18 @@ def test_bad_options_get_one_line(photos, tmp_path, command, options, cause):
     assert "\n" not in stop.value.code
 
 
-def test_the_demo_finds_its_truth_and_leaves_nothing_in_the_home_folder(tmp_path):
+def test_scoring_needs_no_scikit_learn_and_leaves_nothing_in_the_home_folder(photos, tmp_path):
+    """onnxruntime's telemetry would write a device id there."""
     (home := tmp_path / "home").mkdir()
     script = "import sys; from seedscope.cli.main import main; sys.modules['sklearn'] = None; main()"
     environment = {key: value for key, value in os.environ.items() if not key.startswith(("ORT_", "XDG_"))}
-    output = subprocess.check_output(
-        [sys.executable, "-c", script, "demo", "--json"], cwd=tmp_path, env={**environment, "HOME": str(home)}
-    )
-    summary = json.loads(output)
-    scored, seeds, truth, sown = map(int, re.findall(r"\d+", summary["notes"][-1]))
-    assert seeds == sown == 120
-    assert scored == pytest.approx(truth, abs=4)
-    control, primed = summary["treatments"]
-    assert primed["t50"] < control["t50"] - 6
-    assert (tmp_path / summary["report"]).is_file()
+    line = [sys.executable, "-c", script, "germinate", photos, "--out", "out", "--json"]
+    assert json.loads(subprocess.check_output(line, cwd=tmp_path, env={**environment, "HOME": str(home)}))["dishes"]
     assert not list(home.iterdir())
+
+
+def test_finds_among_clutter_are_never_given_as_a_sure_count(tmp_path, command):
+    """This dish is empty, and a dashed line on the bench looks like a row of seeds."""
+    folder = write_photos(tmp_path / "photos", {"a.png": Trial(seed=4128, seeds_per_dish=0, size=(700, 700)).photo(10)})
+    for name in ("germinate", "inspect"):
+        assert "may not be seed" in command("seedscope", name, folder, "--out", tmp_path / name)

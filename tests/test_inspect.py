@@ -9,6 +9,7 @@ import pytest
 from scipy.spatial import KDTree
 
 from conftest import plain_lot, read_rows, write_photos
+from seedscope.files.reviews import holds_reviews
 from seedscope.reports.folder import write_csv
 from seedscope.workflows.teach import teach
 
@@ -186,3 +187,10 @@ def test_teaching_needs_no_scikit_learn(shop, tmp_path):
 def test_the_scale_sheet_is_a_pdf(command, tmp_path):
     command("seedscope", "sheet", "--out", tmp_path / "sheet.pdf")
     assert b"/MediaBox [ 0 0 595.2" in (tmp_path / "sheet.pdf").read_bytes()
+
+
+def test_reviews_that_a_spreadsheet_saved_in_another_encoding_are_still_guarded(tmp_path):
+    (table := tmp_path / "seeds.csv").write_text("image,reviewed_class\n", encoding="utf-8")
+    assert not holds_reviews(table)
+    table.write_text("image,reviewed_class\na.jpg,beschädigt\n", encoding="cp1252")
+    assert holds_reviews(table)

@@ -42,11 +42,20 @@ def rezipped(content, change):
     return buffer.getvalue()
 
 
+def test_a_log_from_before_the_sorter_opens_whole(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(schema, "MIGRATIONS", schema.MIGRATIONS[:1])
+        Bench(tmp_path).start("typed", interval="1 day")
+    bench = Bench(tmp_path)
+    assert "S1" in bench.page("/tests/1") and bench.store.log.value("SELECT count(*) FROM sorted") == 0
+    assert (tmp_path / "log-schema-1.sqlite").exists()
+
+
 def test_a_migration_keeps_the_rows_and_a_copy_of_the_old_log(bench, tmp_path, monkeypatch):
     backup = bench.client.get("/device/backup.zip").content
     monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, "ALTER TABLE seeds ADD colour TEXT DEFAULT 'red'"])
     assert Store(tmp_path / "data").log.value("SELECT count(*) FROM seeds WHERE colour = 'red'") == 12
-    assert sqlite3.connect(tmp_path / "data/log-schema-1.sqlite").execute("PRAGMA user_version").fetchone() == (1,)
+    assert sqlite3.connect(tmp_path / "data/log-schema-2.sqlite").execute("PRAGMA user_version").fetchone() == (2,)
     other = Bench(tmp_path / "other")
     other.submit("/device/restore", files={"backup": backup})
     assert other.store.log.value("SELECT count(*) FROM seeds WHERE colour = 'red'") == 12

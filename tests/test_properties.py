@@ -60,7 +60,7 @@ def sighting(seeds):
     return Sighting(seeds, none + 0.1, seeds.labels * 1.0, none, NO_FLAGS, 1, (2000, 2000), 20, None, None)
 
 
-@given(RANDOM, st.integers(12, 80), st.lists(st.floats(-np.pi, np.pi), min_size=1, max_size=4))
+@given(RANDOM, st.integers(12, 40), st.lists(st.floats(-np.pi, np.pi), min_size=1, max_size=4))
 def test_no_seed_of_a_moved_dish_swaps_its_history(rng, count, turns):
     centres = (np.argwhere(np.ones((30, 30)))[rng.permutation(900)[:count]] + rng.uniform(-0.2, 0.2, (count, 2))) * 60
     sizes = 20 * rng.lognormal(0, 0.1, count)

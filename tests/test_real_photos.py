@@ -19,7 +19,7 @@ CHANGED = {"millet-timelapse": (0.94, 1, 0.02), "wheat-phone": (0.62, 0.87, 0.16
 @pytest.mark.parametrize(
     ("name", "change"),
     [
-        pytest.param(name, change, marks=[pytest.mark.slow] * (row > 0 and row % len(TARGETS) != column))
+        pytest.param(name, change, marks=[pytest.mark.slow] * (row > 0 and (row % 3 != column or row > 3)))
         for column, name in enumerate(TARGETS)
         for row, change in enumerate(CHANGES)
     ],

@@ -282,3 +282,13 @@ def test_the_command_gives_the_belts_truth_and_writes_the_report(command, tmp_pa
         command("seedscope", *usual)
     with pytest.raises(SystemExit, match="needs a model"):
         command("seedscope", "sort", "--data-dir", tmp_path / "real")
+
+
+def test_a_light_that_fails_sends_nothing_more_to_a_bin_and_stops_the_feeder(sort):
+    def fail(run):
+        run.belt._lit = lambda: run.progress.seconds < 1
+
+    run = sort(description=described(idle_s=1), seconds=30, each_frame=fail)
+    assert (run.ending, run.high) == (Ending.IDLE, [])
+    assert list(run.truth["true_bins"]["clean"]) == ["good"]
+    assert max(seed.seen_s for seed in run.seeds if seed.gate) - run.progress.started_s < 1.2

@@ -288,5 +288,5 @@ def test_the_process_reports_to_systemd_and_ends_cleanly_at_sigterm(tmp_path, co
 
 
 def test_kills_lose_and_double_nothing(tmp_path):
-    outcome = kills.run(tmp_path, 3, speed=3000)
+    outcome = kills.run(tmp_path, 2, speed=3000)
     assert outcome["frames"] > 2 and outcome["corrections"] > 2

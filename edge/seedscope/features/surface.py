@@ -1,6 +1,6 @@
 """Colour and texture, from the faces of many seeds at once."""
 
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations
 
 import cv2
@@ -111,8 +111,9 @@ class Surfaces:
                 tensor = (_blur(part, 1.5) for part in (across * across, down * down, across * down))
                 maps["lines"], maps["grain"] = _lines_and_grain(*tensor)
         for pale, dark, size in (("ridges", "cracks", 3), ("patches_pale", "patches_dark", 7)):
+            apart, square = _apart(maps["light"], size - 1), np.ones((size, size), np.uint8)
             for name, operation in ((pale, cv2.MORPH_TOPHAT), (dark, cv2.MORPH_BLACKHAT)):
-                maps[name] = _log(cv2.morphologyEx(maps["light"], operation, np.ones((size, size), np.uint8)), 2)
+                maps[name] = _log(_closed_up(cv2.morphologyEx(apart, operation, square), size - 1), 2)
         return {**maps, "depth": far}
 
 
@@ -142,12 +143,33 @@ def _half(plane: Array) -> Array:
 
 
 def _blur(plane: Array, sigma_px: float) -> Array:
-    size = 2 * round(2 * sigma_px) + 1
-    return np.asarray(cv2.GaussianBlur(plane, (size, size), sigma_px))
+    """As two matrix products, in which no face can show in the next."""
+    side = plane.shape[1]
+    kernel = _blurring(side, sigma_px)
+    return np.asarray((kernel @ plane.reshape(-1, side, side)).reshape(-1, side) @ kernel.T)
+
+
+@cache
+def _blurring(side_px: int, sigma_px: float) -> Array:
+    return np.asarray(cv2.GaussianBlur(np.eye(side_px, dtype=np.float32), (1, 2 * round(2 * sigma_px) + 1), sigma_px))
 
 
 def _slopes(plane: Array) -> tuple[Array, Array]:
-    return cv2.Sobel(plane, -1, 1, 0, scale=1 / 8), cv2.Sobel(plane, -1, 0, 1, scale=1 / 8)
+    apart = _apart(plane, 1)
+    across, down = (_closed_up(cv2.Sobel(apart, -1, *way, scale=1 / 8), 1) for way in ((1, 0), (0, 1)))
+    return across, down
+
+
+def _apart(plane: Array, rows: int) -> Array:
+    """Each face between mirrored rows of its own, so that a filter treats it as if it were alone."""
+    side = plane.shape[1]
+    mirrored = side - 1 - np.abs(side - 1 - np.abs(np.arange(-rows, side + rows)))
+    return np.asarray(plane.reshape(-1, side, side).take(mirrored, axis=1).reshape(-1, side))
+
+
+def _closed_up(apart: Array, rows: int) -> Array:
+    side = apart.shape[1]
+    return apart.reshape(-1, side + 2 * rows, side)[:, rows:-rows].reshape(-1, side)
 
 
 def _log(plane: Array, noise: float) -> Array:

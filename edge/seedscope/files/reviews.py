@@ -18,7 +18,8 @@ def holds_reviews(path: Path, heading: str = "reviewed_class") -> bool:
     try:
         table = Table(path)
     except InputError:
-        return False
+        # Seedscope's own file always reads, unless it has no rows. Any other has been saved again by someone.
+        return path.is_file() and len(path.read_bytes().splitlines()) > 1
     column = table.column(heading)
     return any(row.text(column) for row in table.rows)
 

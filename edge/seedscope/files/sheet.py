@@ -7,7 +7,8 @@ from pathlib import Path
 
 from seedscope.core.errors import InputError
 from seedscope.core.units import duration_h, is_duration
-from seedscope.files.tables import Row, Table, key, parse_moments
+from seedscope.files.moments import parse_moments
+from seedscope.files.tables import Row, Table, key
 
 DISH_HEADINGS = ("dish", "dish id", "dish name", "dish no", "plate", "petri dish", "petri", "tray", "id")
 REPLICATE_HEADINGS = ("replicate", "rep", "replication", "repetition", "block")

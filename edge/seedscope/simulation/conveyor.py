@@ -20,8 +20,9 @@ from seedscope.simulation.board import Board
 from seedscope.simulation.landing import Bins, Drive
 from seedscope.simulation.optics import fall_off, grain
 from seedscope.simulation.sprites import Sprite, drawn_sprites, photographed_sprites
+from seedscope.simulation.stepped import SteppedGates
 from seedscope.sorting.layout import Layout
-from seedscope.sorting.schedule import Ending, Gates, Keeper, Order, Report
+from seedscope.sorting.schedule import Gates
 from seedscope.sorting.sorter import STALL_S, Conveyor, Truth
 
 _BUFFERS = 4
@@ -49,32 +50,6 @@ class Feed:
     size: tuple[int, int] = (1456, 1088)
     stepped: bool = False
     """Time passes only while the camera waits, so that no run depends on the computer's speed."""
-
-
-class SteppedGates:
-    """The gates' keeper in this process, on a clock that jumps from one of its deadlines to the next."""
-
-    def __init__(self, layout: Layout) -> None:
-        self._now_s = 0.0
-        self.board = Board(now=self.now)
-        with self.board.claim(layout) as (outputs, stopped):
-            self._keeper = Keeper(layout, outputs, stopped=stopped, now=self.now)
-
-    def now(self) -> float:
-        return self._now_s
-
-    def sleep(self, seconds: float) -> None:
-        end = self._now_s + seconds
-        while (wake := self._keeper.step()) <= end:
-            self._now_s = wake
-        self._now_s = end
-
-    def exchange(self, orders: list[Order]) -> list[Report]:
-        self._keeper.take(orders)
-        return self._keeper.reports()
-
-    def close(self) -> list[Report]:
-        return self.exchange([Ending.DONE])
 
 
 class SimulatedBelt:

@@ -16,7 +16,8 @@ from seedscope.station.plans import Plan
 from seedscope.store.home import Store
 from seedscope.store.records import Act, Correction, Frame, Run, Seed
 from seedscope.store.trays import load_tray, save_tray
-from seedscope.workflows.inspect import Check, add_up, look_at_trays
+from seedscope.workflows.inspect import Check, add_up
+from seedscope.workflows.looking import look_at_trays
 from seedscope.workflows.trays import Scale
 
 _UNMOVED = 0.8
@@ -54,7 +55,7 @@ def score_tray(store: Store, run: Run, series: str) -> None:
     frame = log.one(Frame, "run = ? AND series = ?", run.id, series)
     shot, model = Shot(series, store.archive.paths(run, frame)), Shelf(store).classifier(plan.model)
     (result,) = (
-        [""] if frame.withdrawn else look_at_trays([shot], check_of(plan, frame), model, assessor_of(store, plan))
+        [""] if frame.withdrawn else look_at_trays([shot], check_of(plan, frame).scale, model, assessor_of(store, plan))
     )
     tray, problem = (None, result) if isinstance(result, str) else (result, "")
     with log.writing():

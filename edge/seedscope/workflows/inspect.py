@@ -1,8 +1,7 @@
 """From photos of dry seed to counts, sizes, classes and a verdict."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,30 +9,25 @@ import numpy as np
 
 from seedscope import __version__
 from seedscope.core.errors import InputError
-from seedscope.core.flags import Flag, raised
+from seedscope.core.flags import Flag
 from seedscope.files.limits import parse_claim, read_limits
 from seedscope.files.photos import common_folder, find_photos
 from seedscope.files.reviews import Reviews, holds_reviews
-from seedscope.files.shots import Pictures, Shot, group_shots
+from seedscope.files.shots import group_shots
 from seedscope.lots.results import Inspection, TrayResult
 from seedscope.lots.sample import Assessor
 from seedscope.lots.summary import USUAL_CV_PCT, thousand_seed_weight
 from seedscope.lots.verdict import Limit
-from seedscope.model.classifier import Calls, Classifier, find_model
+from seedscope.model.classifier import Classifier, find_model
 from seedscope.model.finder import shipped_mapper
 from seedscope.model.tabular import TableClassifier
 from seedscope.reports.folder import result_folder
 from seedscope.reports.lots import FILES, write_inspection
-from seedscope.reports.pictures import seed_thumbs, whole_picture
-from seedscope.vision import quality
-from seedscope.vision.edges import xy
+from seedscope.workflows.looking import look_at_trays
 from seedscope.workflows.notes import Progress, identity, notes_on, recorded
 from seedscope.workflows.spectra import Optics
 from seedscope.workflows.tables import is_tabular, score_tables
-from seedscope.workflows.trays import Measured, Measurer, Scale, typical_px
-
-_SMALL_PX = 12
-_UNSURE_SHARE = 0.15
+from seedscope.workflows.trays import Scale
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,7 +98,8 @@ def inspect_photos(
     shots, unused = group_shots(photos)
     trays, skipped = [], {file.name: file.reason for file in (*left_out, *unused)}
     firsts: dict[bytes, str] = {}
-    for done, (shot, result) in enumerate(zip(shots, look_at_trays(shots, check, model, assessor), strict=True), 1):
+    results = look_at_trays(shots, check.scale, model, assessor, crops=check.crops)
+    for done, (shot, result) in enumerate(zip(shots, results, strict=True), start=1):
         if progress:
             progress(done, len(shots))
         if isinstance(result, str):
@@ -168,58 +163,6 @@ def add_up(trays: list[TrayResult], check: Check, assessor: Assessor, *, failed:
             f"The weighings vary by more than {USUAL_CV_PCT}%. Unless the seed is chaffy, weigh as many again."
         )
     return replace(inspection, crops=check.crops, weight=weight, notes=notes)
-
-
-def look_at_trays(
-    shots: list[Shot], check: Check, model: Classifier | None, assessor: Assessor
-) -> Iterator[TrayResult | str]:
-    """Each shot's result, or why it has none."""
-
-    def read(shot: Shot) -> Pictures:
-        pictures = shot.read(crop=check.crops)
-        if model:
-            model.check_lights(pictures.lights)
-        return pictures
-
-    side, wanted = (model.training.face_px, model.wanted) if model else (None, ())
-    return Measurer(check.scale, check.crops, side, wanted).each(shots, read, partial(_result, check, model, assessor))
-
-
-def _result(check: Check, model: Classifier | None, assessor: Assessor, shot: Shot, found: Measured) -> TrayResult:
-    tray, count = found.tray, len(found.tray.outlines)
-    rows = model.rows(found.measures) if model else np.zeros((count, 0))
-    tests = {
-        Flag.NO_SEEDS: not count,
-        Flag.DARK: quality.is_dark(tray.photo[0]),
-        Flag.SMALL_SEEDS: count and typical_px(tray) < _SMALL_PX,
-        Flag.COUNT_UNSURE: tray.doubtful
-        or (tray.flags & int(Flag.ODD | Flag.CLUMP) > 0).sum() > max(2, _UNSURE_SHARE * count),
-        Flag.BLURRED: tray.blurred,
-    }
-    result = TrayResult(
-        name=shot.name,
-        measures={name: values for name, values in found.measures.items() if values.ndim == 1},
-        seed_flags=tray.flags.copy(),
-        outlines=xy(tray.outlines[:, ::2]).astype(np.float32),
-        rows=rows,
-        calls=Calls.blank(count),
-        reviewed=np.full(count, "", object),
-        suspects=np.zeros(count, bool),
-        thumbs={},
-        jpeg=b"" if check.crops else whole_picture(tray.photo),
-        size=tray.photo.size,
-        aside=tray.aside,
-        specks=tray.specks,
-        mm_per_px=found.mm_per_px,
-        colour_card=tray.correction is not None,
-        ground=found.ground,
-        flags=raised(tests),
-    )
-    # Crops are classified together once all are read, so any may turn out a suspect.
-    if not check.crops:
-        assessor.classify([result])
-    result.thumbs = seed_thumbs(tray.photo, found.measures, np.flatnonzero(result.suspects | check.crops))
-    return result
 
 
 def _notes(check: Check, trays: list[TrayResult], failed: list[str]) -> list[str]:

@@ -87,7 +87,7 @@ class Bins:
         missed = doubled = invented = wrong = 0
         for lane, landed in enumerate(self._landed):
             centres, truth = np.array(landed[0]), np.array(self._names)[np.array(landed[1], int)]
-            said, claimed = self._drive.travel_mm(seen_s[lanes == lane]), bins[lanes == lane]
+            said, claimed = self._drive.travel_mm(seen_s[lanes == lane]), bins[lanes == lane].astype(str)
             nearest = np.searchsorted((centres[1:] + centres[:-1]) / 2, said)
             real = np.abs(centres[nearest] - said) < _SAME_SEED_MM if len(centres) else np.zeros(len(said), bool)
             rows = np.bincount(nearest[real], minlength=len(centres))

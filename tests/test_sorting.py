@@ -292,3 +292,20 @@ def test_a_light_that_fails_sends_nothing_more_to_a_bin_and_stops_the_feeder(sor
     assert (run.ending, run.high) == (Ending.IDLE, [])
     assert list(run.truth["true_bins"]["clean"]) == ["good"]
     assert max(seed.seen_s for seed in run.seeds if seed.gate) - run.progress.started_s < 1.2
+
+
+def test_a_model_that_fails_in_mid_run_loses_no_seed_that_it_had_judged(model):
+    def failing(layout):
+        def judge(sight):
+            if len(judged) > 60:
+                raise InputError("The model failed.")
+            judged.extend(seeds := real(sight))
+            return seeds
+
+        real = Judge(layout, Classifier(model))
+        return judge
+
+    judged = []
+    run = run_belt(failing)
+    assert (run.ending, run.high) == ("The model failed.", [])
+    assert sorted(map(id, run.seeds)) == sorted(map(id, judged))

@@ -140,10 +140,5 @@ def _print_sort(summary: dict[str, Any]) -> None:
         print("Corrected for the model's errors, the purity was {:.1f}% ({:.1f} to {:.1f}).\n".format(*corrected))
     truth = ["fed", "missed", "doubled", "wrong_bin", "gate_error_p99_ms"]
     print_table([summary] * (summary["fed"] is not None), truth, digits=2, title="By the simulated belt's record:")
-    print(
-        *summary["notes"],
-        *[f"Report: {summary['report']}"] * bool(summary["report"]),
-        sep="\n",
-        end="\n" * bool(summary["notes"] or summary["report"]),
-    )
-    print(f"Logged as test {summary['test']}.")
+    report = [f"Report: {summary['report']}"] if summary["report"] else []
+    print(*summary["notes"], *report, f"Logged as test {summary['test']}.", sep="\n")

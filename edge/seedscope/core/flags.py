@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from enum import IntFlag, auto
+from functools import cache
 
 import numpy as np
 
@@ -94,3 +95,9 @@ _MEANINGS = {
     Flag.LIGHT_DIFFERS: "The tray or the seeds have another colour than in the model's training photos.",
     Flag.SCALE_DIFFERS: "The seeds are another size, or fewer pixels across, than in the model's training photos.",
 }
+
+
+@cache
+def flag_text(flags: int) -> str:
+    """One cell of a table."""
+    return ";".join(Flag(flags).words)

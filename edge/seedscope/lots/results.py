@@ -42,6 +42,10 @@ class TrayResult:
         """The objects that count. Leaving out those that the edge cuts favours no class."""
         return np.asarray(self.seed_flags & int(Flag.AT_EDGE | Flag.COPY | Flag.INCOMPLETE) == 0)
 
+    def suspect_rank(self, index: int) -> tuple[bool, float]:
+        """Sorts those first that the model gives a reason for, and then by how sure it is."""
+        return not self.calls.reasons[index], -np.nan_to_num(self.calls.probabilities[index])
+
     def mark_as_copy(self) -> None:
         self.flags |= Flag.COPY
         self.seed_flags |= int(Flag.COPY)

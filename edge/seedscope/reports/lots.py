@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from seedscope.core.flags import Flag
+from seedscope.core.flags import Flag, flag_text
 from seedscope.lots.results import Inspection, TrayResult
 from seedscope.lots.summary import size_rows
 from seedscope.lots.verdict import overall
@@ -104,7 +104,6 @@ def write_acceptance(taught: "Taught", path: Path) -> None:
 
 
 def _seed_rows(tray: TrayResult, columns: list[str]) -> Iterator[dict[str, object]]:
-    words = {flags: ";".join(Flag(flags).words) for flags in set(tray.seed_flags.tolist())}
     values = {
         **{
             name: np.round(tray.measures[name].astype(float), 2 if name.endswith("_px") else 4).tolist()
@@ -115,7 +114,7 @@ def _seed_rows(tray: TrayResult, columns: list[str]) -> Iterator[dict[str, objec
         "class": tray.calls.classes,
         "probability": tray.calls.probabilities.round(4).tolist(),
         "reason": tray.calls.reasons,
-        "flags": [words[flags] for flags in tray.seed_flags.tolist()],
+        "flags": [flag_text(flags) for flags in tray.seed_flags.tolist()],
         "suspect": tray.suspects.astype(int).tolist(),
         "reviewed_class": tray.reviewed,
         **tray.noted,
@@ -133,19 +132,13 @@ def _photo_row(tray: TrayResult) -> dict[str, Any]:
         "specks": tray.specks,
         "mm_per_px": tray.mm_per_px,
         "set_aside": ";".join(kind for kind, _ in tray.aside),
-        "flags": ";".join(tray.flags.words),
+        "flags": flag_text(tray.flags),
         "skipped": None,
     }
 
 
 def _gallery(trays: list[TrayResult]) -> list[tuple[TrayResult, int]]:
-    """The suspects that nobody has reviewed first, and among them those that the model gives a reason for."""
+    """The suspects that nobody has reviewed come first."""
     suspects = [(tray, int(index)) for tray in trays for index in np.flatnonzero(tray.suspects) if index in tray.thumbs]
-    suspects.sort(
-        key=lambda one: (
-            bool(one[0].reviewed[one[1]]),
-            not one[0].calls.reasons[one[1]],
-            -np.nan_to_num(one[0].calls.probabilities[one[1]]),
-        )
-    )
+    suspects.sort(key=lambda one: (bool(one[0].reviewed[one[1]]), one[0].suspect_rank(one[1])))
     return suspects[:_MOST_SHOWN]

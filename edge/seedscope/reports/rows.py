@@ -1,12 +1,11 @@
 """The rows of the result tables."""
 
 from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
 import numpy as np
 
-from seedscope.core.flags import Flag
+from seedscope.core.flags import Flag, flag_text
 from seedscope.germination.curves import Curve
 from seedscope.germination.indices import dish_indices, treatment_indices
 from seedscope.germination.results import DishResult, PhotoResult
@@ -23,11 +22,6 @@ SEED_COLUMNS = (
     *("x_px", "y_px", "flags", "rating", "reviewed"),
 )
 COUNT_COLUMNS = ("dish", "treatment", "time_h", "frame", "germinated", "total")
-
-
-@cache
-def flag_text(flags: int) -> str:
-    return ";".join(Flag(flags).words)
 
 
 def observation_rows(dish: DishResult) -> Iterator[Row]:

@@ -81,9 +81,10 @@ class Sorter:
         self._meter = Meter(lanes=conveyor.layout.lanes, fps=self._belt.fps)
         self._finishing, self._stopping = Event(), Event()
         self._fired: dict[int, Judged] = {}
+        self._done: list[Judged] = []
         self._ending: str | None = None
         self._feeding, self._overruns, self._blind_s = False, 0, 0.0
-        self.started_s = conveyor.now()
+        self.started_s = self._last_seed_s = conveyor.now()
         self._motion = Motion(self.started_s, 0, 0)
 
     def finish(self) -> None:
@@ -104,15 +105,15 @@ class Sorter:
         except SeedscopeError as error:
             self._ending = self._ending or str(error)
         finally:
-            done = self._settle(self._conveyor.gates.close())
+            self._settle(self._conveyor.gates.close())
             for seed in (*self._fired.values(), *(dispatcher.waiting if dispatcher else [])):
                 seed.drop(Rerun.STOPPED)
                 if dispatcher:
                     dispatcher.place(seed, self._motion)
-                done.append(seed)
+                self._done.append(seed)
             self._feeding = False
             with suppress(SeedscopeError):
-                self._hand_on(done, self._progress())
+                self._pass_on()
         return self._ending or Ending.DONE
 
     def _learn_belt(self) -> tuple[Pyramid, Spotter]:
@@ -134,7 +135,7 @@ class Sorter:
         odometer = Odometer(height_px=size[1], tolerance_px=spotter.step_px)
         tracker = Tracker(size, tolerance_px=spotter.step_px)
         self._settle(conveyor.gates.exchange([Feeder(on=not self._stopping.is_set())]))
-        self.started_s = last_seed_s = now()
+        self.started_s = self._last_seed_s = now()
         self._feeding = True
         while not self._ending:
             image, at_s = conveyor.frame()
@@ -143,41 +144,46 @@ class Sorter:
             blind = odometer.advance(blobs, at_s) > _BLIND * size[1]
             self._blind_s += blind * (at_s - self._motion.at_s)
             self._motion = Motion(at_s, odometer.travel_px * mm_per_px, odometer.speed_px_s * mm_per_px)
-            done = self._settle(conveyor.gates.exchange([Ending.BELT if odometer.stopped else self._motion]))
+            self._settle(conveyor.gates.exchange([Ending.BELT if odometer.stopped else self._motion]))
             new = tracker.follow(blobs, odometer.travel_px, typical_area_px=spotter.typical_area_px)
             spotted = now()
             if new:
                 contours, area = [blobs.contours[index] for index in new], spotter.typical_area_px or blobs.areas.max()
                 sight = Sight(photo, list(new.values()), contours, area, mm_per_px, spotter.colour, evenness)
                 for seed in self._judge(sight):
-                    seed.decided_s = last_seed_s = now()
+                    seed.decided_s = self._last_seed_s = now()
                     dispatcher.waiting.append(seed)
             judging_s = now() - spotted
             for seed in dispatcher.waiting if blind else []:
                 seed.drop(Rerun.LATE)
             released, pulses = dispatcher.release(self._motion)
             self._fired |= {seed.track.number: seed for seed in released if seed.gate}
-            orders: list[Order] = [*pulses]
-            if self._feeding and (self._finishing.is_set() or now() - self.started_s >= seconds):
-                self._feeding, last_seed_s = False, now()
-                orders.append(Feeder(on=False))
-            # A slow belt may still be carrying its last seeds to their gates.
-            patience_s = self._belt.idle_s * (self._feeding or bool(self._fired or dispatcher.waiting)) + _QUIET_S * (
-                not self._feeding
-            )
-            if self._stopping.is_set():
-                orders.append(Ending.ASKED)
-            elif now() - last_seed_s > patience_s:
-                orders.append(Ending.IDLE if self._feeding else Ending.DONE)
-            done += [seed for seed in released if not seed.gate] + self._settle(conveyor.gates.exchange(orders))
-            self._meter.add(at_s, done, judged=len(new), frame_s=now() - began - judging_s, judging_s=judging_s)
-            self._hand_on(done, self._progress())
+            self._done += [seed for seed in released if not seed.gate]
+            orders = self._winding_down(seconds, carrying=bool(self._fired or dispatcher.waiting))
+            self._settle(conveyor.gates.exchange([*pulses, *orders]))
+            self._meter.add(at_s, self._done, judged=len(new), frame_s=now() - began - judging_s, judging_s=judging_s)
+            self._pass_on()
 
-    def _settle(self, reports: list[Report]) -> list[Judged]:
-        done = []
+    def _winding_down(self, seconds: float, *, carrying: bool) -> list[Order]:
+        """The orders that end the feed and the run, when it is time. A slow belt may be `carrying` seeds for long."""
+        now = self._conveyor.now()
+        orders: list[Order] = []
+        if self._feeding and (self._finishing.is_set() or now - self.started_s >= seconds):
+            self._feeding, self._last_seed_s = False, now
+            orders.append(Feeder(on=False))
+        quiet_s = now - self._last_seed_s
+        if self._stopping.is_set():
+            orders.append(Ending.ASKED)
+        elif self._feeding and quiet_s > self._belt.idle_s:
+            orders.append(Ending.IDLE)
+        elif not self._feeding and quiet_s > _QUIET_S + carrying * self._belt.idle_s:
+            orders.append(Ending.DONE)
+        return orders
+
+    def _settle(self, reports: list[Report]) -> None:
         for report in reports:
             if isinstance(report, Outcome):
-                done.append(seed := self._fired.pop(report.seed))
+                self._done.append(seed := self._fired.pop(report.seed))
                 seed.due_s, seed.fired_s = report.due_s, report.fired_s
                 if report.rerun:
                     seed.drop(report.rerun)
@@ -185,7 +191,10 @@ class Sorter:
                 self._overruns += 1
             else:
                 self._ending = self._ending or report
-        return done
+
+    def _pass_on(self) -> None:
+        done, self._done = self._done, []
+        self._hand_on(done, self._progress())
 
     def _progress(self) -> Progress:
         return Progress(

@@ -121,13 +121,12 @@ class Tally:
         notes = [
             f"{text.replace('tray', 'belt')} Do not trust its calls: teach it on the belt." for text in self._untrusted
         ]
-        notes += [self.last_overload] * bool(self.last_overload and (self.overload or self.ending))
-        notes += [f"Frames were lost for {self.blind_s:.1f} s. Seeds may have fallen through unlogged."] * bool(
-            self.blind_s
-        )
-        notes += [f"A gate closed late {self.overruns} times, and may have taken the next seed too."] * bool(
-            self.overruns
-        )
+        if self.last_overload and (self.overload or self.ending):
+            notes.append(self.last_overload)
+        if self.blind_s:
+            notes.append(f"Frames were lost for {self.blind_s:.1f} s. Seeds may have fallen through unlogged.")
+        if self.overruns:
+            notes.append(f"A gate closed late {self.overruns} times, and may have taken the next seed too.")
         if self.faulty:
             notes.append(f"The run was cut short: {self.ending.rstrip('.')}.")
         return notes

@@ -10,7 +10,7 @@ import numpy as np
 
 from seedscope.core.arrays import Patches
 from seedscope.core.errors import PhotoError
-from seedscope.core.flags import Flag
+from seedscope.core.flags import Flag, flag_text
 from seedscope.files.bands import read_rows
 from seedscope.germination import results
 from seedscope.germination.corrections import RATINGS
@@ -19,7 +19,6 @@ from seedscope.reports.folder import write_csv
 from seedscope.reports.germination import write_run
 from seedscope.reports.lots import write_inspection
 from seedscope.reports.pictures import THUMB_DIAMETERS, THUMB_PX, dish_thumbs, filmstrips
-from seedscope.reports.rows import flag_text
 from seedscope.station.dish_results import dish_results
 from seedscope.station.lots import lot_tally
 from seedscope.station.replicates import cautions, pools

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from seedscope.core.flags import flag_text
 from seedscope.reports.folder import write_csv
 from seedscope.reports.pages import render
-from seedscope.reports.rows import flag_text
 from seedscope.sorting.judging import CROP_PX
 from seedscope.store.home import Store
 from seedscope.store.records import Frame, Run, Sorted

@@ -35,9 +35,7 @@ def lot_page(visit: Visit, number: int, *, template: str = "check.html", **value
     trays = list(zip(lot.shown, inspection.trays, strict=True)) if inspection else []
     # The order must not change as they are reviewed, or the next tap would land on another.
     suspects = [(frame, tray, place) for frame, tray in trays for place in np.flatnonzero(tray.suspects).tolist()]
-    suspects.sort(
-        key=lambda one: (not one[1].calls.reasons[one[2]], -np.nan_to_num(one[1].calls.probabilities[one[2]]))
-    )
+    suspects.sort(key=lambda one: one[1].suspect_rank(one[2]))
     open_ = [index for index, (_, tray, place) in enumerate(suspects) if not tray.reviewed[place]]
     asked = visit.request.query_params.get("page", "")[:6]
     page = int(asked) if asked.isdecimal() else open_[0] // _PER_PAGE if open_ else 0

@@ -59,6 +59,7 @@ def serve(
 
     class Server(uvicorn.Server):
         def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+            instrument.belt.stop()
             instrument.imager.end()
             self.should_exit = True
 

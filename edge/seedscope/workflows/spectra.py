@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from seedscope.core.arrays import Array, Image
 from seedscope.core.errors import InputError, PhotoError
+from seedscope.core.flags import flag_text
 from seedscope.core.parallel import ordered_map
 from seedscope.features.bands import bin_windows, describe_bands, within
 from seedscope.features.shape import shape_features
@@ -19,7 +20,6 @@ from seedscope.files.measures import SeedTable, stacked
 from seedscope.files.photos import common_folder
 from seedscope.files.shots import Pictures
 from seedscope.reports.folder import refuse_existing, write_csv
-from seedscope.reports.rows import flag_text
 from seedscope.vision.edges import centroids
 from seedscope.vision.regions import inner_ellipses, whole_seeds
 from seedscope.vision.tray import Tray

@@ -1,10 +1,12 @@
 """The gates' own process, which nothing in the sorter's can hold up. Each switches everything off if the other dies."""
 
+import ctypes
 import gc
 import os
 import select
 import signal
 import socket
+import struct
 import subprocess
 import sys
 import time
@@ -20,6 +22,9 @@ from seedscope.sorting.schedule import SILENCE_S, Ending, Keeper, Order, Report
 
 _START_S = 30
 _PRIORITY = 20
+_SLICE_NS = 100_000
+_SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}
+"""The number of a system call that neither Python nor glibc before 2.41 wraps."""
 _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -82,13 +87,21 @@ class GateProcess:
             pass
 
 
+def _wake_promptly() -> None:
+    """Real-time priority takes a privilege. Anyone may ask for short turns, which Linux 6.12 and later serve first."""
+    try:
+        os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(_PRIORITY))
+    except PermissionError:
+        if number := _SCHED_SETATTR.get(os.uname().machine):
+            attributes = struct.pack("IIQiIQQQ", 48, os.SCHED_OTHER, 0, os.nice(0), 0, _SLICE_NS, 0, 0)
+            ctypes.CDLL(None).syscall(number, 0, attributes, 0)
+
+
 def _keep(line: Connection, keeper: Keeper) -> None:
     caught: list[int] = []
     for number in _ENDING_SIGNALS:
         signal.signal(number, lambda number, _: caught.append(number))
-    # Where that is not allowed, the gates run at ordinary priority, and what comes too late is dropped.
-    with suppress(PermissionError):
-        os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(_PRIORITY))
+    _wake_promptly()
     gc.freeze()
     line.send("")
     while True:

@@ -126,7 +126,10 @@ class Tally:
         if self.blind_s:
             notes.append(f"Frames were lost for {self.blind_s:.1f} s. Seeds may have fallen through unlogged.")
         if self.overruns:
-            notes.append(f"A gate closed late {self.overruns} times, and may have taken the next seed too.")
+            notes.append(
+                f"A gate closed late {self.overruns} times, and may have taken the next seed too. "
+                "If that is often, sort through the service or as root, which gives the gates real-time priority."
+            )
         if self.faulty:
             notes.append(f"The run was cut short: {self.ending.rstrip('.')}.")
         return notes

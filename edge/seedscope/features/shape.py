@@ -3,6 +3,7 @@
 import numpy as np
 
 from seedscope.core.arrays import Array, Outlines
+from seedscope.core.geometry import equivalent_diameter
 from seedscope.vision.edges import areas, centroids, xy
 from seedscope.vision.faces import long_axes
 
@@ -23,7 +24,7 @@ def shape_features(outlines: Outlines) -> dict[str, Array]:
     corners = np.concatenate([reach.argmax(axis=2), reach.argmin(axis=2)], axis=1)
     hull = np.take_along_axis(level, corners, axis=1)
     spans = ((hull[:, : len(_TURNS)] - hull[:, len(_TURNS) :]) * np.exp(-1j * _TURNS)).real + 1e-9
-    length, width, diameter = spans.max(axis=1), spans.min(axis=1), np.sqrt(4 * area / np.pi)
+    length, width, diameter = spans.max(axis=1), spans.min(axis=1), equivalent_diameter(area)
     along, across = spans[:, 0], spans[:, len(_TURNS) // 2]
     # Squeezed to be as wide as it is long, an ellipse is a circle; what is left is the seed's own form.
     squeezed = 2 * (level.real / along[:, None] + 1j * level.imag / across[:, None])

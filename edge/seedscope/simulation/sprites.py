@@ -9,6 +9,7 @@ import numpy as np
 
 from seedscope.core.arrays import Array, Image
 from seedscope.core.errors import InputError, PhotoError
+from seedscope.core.geometry import equivalent_diameter
 from seedscope.core.parallel import ordered_map
 from seedscope.files.photos import read_photo
 from seedscope.simulation.lot import variant
@@ -64,7 +65,7 @@ def photographed_sprites(crops: list[tuple[str, Path]], *, largest_px: float) ->
     sizes = [areas(outline) for *_, outline in map(outlined, crops[:: len(crops) // 20 + 1]) if len(outline)]
     if not sizes:
         raise InputError(f"{crops[0][1].parent}: no seed was found in its pictures. Give crops of one seed each.")
-    zoom = min(largest_px / np.sqrt(4 / np.pi * np.median(sizes)), 1)
+    zoom = min(largest_px / equivalent_diameter(np.median(sizes)), 1)
     return [
         _cut(
             kind,

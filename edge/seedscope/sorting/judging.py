@@ -10,6 +10,7 @@ import numpy as np
 from seedscope.core.arrays import Array, Image, Points
 from seedscope.core.errors import InputError, PhotoError
 from seedscope.core.flags import NO_FLAGS, Flag
+from seedscope.core.geometry import equivalent_diameter
 from seedscope.features.dry import Measures, measure
 from seedscope.lots.verdict import PURE
 from seedscope.model.classifier import UNKNOWN, Classifier
@@ -78,7 +79,7 @@ class Sight:
 
     @property
     def diameter_px(self) -> float:
-        return float(np.sqrt(4 / np.pi * self.typical_area_px))
+        return float(equivalent_diameter(self.typical_area_px))
 
     def measure(self, *, face_px: int, wanted: Collection[str] = ()) -> tuple[list[Judged], Measures]:
         """Outlines are drawn as on trays and crops, so that a model learned from those sees the same ones."""

@@ -98,8 +98,7 @@ class Sorter:
         """Feed for so long. Returns why the run ended; by then every output is off and every seed handed on."""
         dispatcher = None
         try:
-            photo, spotter = self._learn_belt()
-            mm_per_px = self._conveyor.layout.lanes * self._belt.lane_mm / photo.size[0]
+            photo, spotter, mm_per_px = self._learn_belt()
             dispatcher = Dispatcher(self._conveyor.layout, height_px=photo.size[1], mm_per_px=mm_per_px, aim=self._aim)
             self._sort(spotter, dispatcher, photo.size, mm_per_px, seconds or np.inf)
         except SeedscopeError as error:
@@ -116,16 +115,17 @@ class Sorter:
                 self._pass_on()
         return self._ending or Ending.DONE
 
-    def _learn_belt(self) -> tuple[Pyramid, Spotter]:
+    def _learn_belt(self) -> tuple[Pyramid, Spotter, float]:
         empties = []
         for _ in range(_LEARNING_FRAMES):
             photo = Pyramid(upright(self._conveyor.frame()[0], self._belt))
             empties.append(photo[working_level(photo)])
-        px_per_mm = photo.size[0] / (self._conveyor.layout.lanes * self._belt.lane_mm)
+        mm_per_px = self._conveyor.layout.lanes * self._belt.lane_mm / photo.size[0]
         for gate in self._conveyor.layout.gates:
-            if gate.distance_mm < (least := photo.size[1] / px_per_mm / 2):
+            if gate.distance_mm < (least := photo.size[1] * mm_per_px / 2):
                 raise RigError(f"gate {gate.name} lies in the picture. Its distance_mm must be over {least:.0f}")
-        return photo, Spotter(empties, level=working_level(photo), smallest_px=self._belt.smallest_mm * px_per_mm)
+        spotter = Spotter(empties, level=working_level(photo), smallest_px=self._belt.smallest_mm / mm_per_px)
+        return photo, spotter, mm_per_px
 
     def _sort(
         self, spotter: Spotter, dispatcher: Dispatcher, size: tuple[int, int], mm_per_px: float, seconds: float

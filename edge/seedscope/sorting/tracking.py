@@ -9,6 +9,7 @@ import numpy as np
 
 from seedscope.core.arrays import Array
 from seedscope.core.flags import NO_FLAGS, Flag
+from seedscope.core.geometry import equivalent_diameter
 from seedscope.vision.alignment import pair
 from seedscope.vision.belt import Blobs
 
@@ -52,7 +53,7 @@ class Tracker:
 
     def follow(self, blobs: Blobs, travel_px: float, *, typical_area_px: float) -> dict[int, Track]:
         """Returns the tracks that begin in this frame, under their places in `blobs`."""
-        height, diameter = self._size[1], np.sqrt(4 / np.pi * typical_area_px)
+        height, diameter = self._size[1], equivalent_diameter(typical_area_px)
         self._tracks = [track for track in self._tracks if track.box[3] > travel_px - diameter]
         centres, boxes = blobs.centres + np.array([0, travel_px]), blobs.boxes + np.array([0, travel_px] * 2)
         # A piece waits for the seed that it may belong to.

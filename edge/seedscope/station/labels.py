@@ -35,12 +35,11 @@ def _dish_labels(store: Store, dish: DishTally, drawn: set[int]) -> dict[str, An
     photos = []
     for row in np.unique(np.linspace(0, len(frames) - 1, _PHOTOS_PER_DISH * bool(frames)).round().astype(int)):
         frame, labels = frames[row], []
-        for seed in (seed for seed in seeds if seed.call.said_of(frame.number) is not None):
-            if np.isfinite(place := locate(store.log, seed.seed, frame.number)[0]):
+        for seed in seeds:
+            said = seed.call.said_of(frame.number)
+            if said is not None and np.isfinite(place := locate(store.log, seed.seed, frame.number)[0]):
                 about = {"seed": seed.seed.number, "x_px": place.real, "y_px": place.imag}
-                labels.append(
-                    about | {"germinated": seed.call.said_of(frame.number), "fair": whole or seed.seed.number in drawn}
-                )
+                labels.append(about | {"germinated": said, "fair": whole or seed.seed.number in drawn})
         photos.append(
             {
                 "frame": frame.number,

@@ -1,12 +1,12 @@
 """The outline of the one seed in a picture that was cut around it."""
 
-import math
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from seedscope.core.arrays import Array, Image, Outlines, Points
+from seedscope.core.geometry import equivalent_diameter
 from seedscope.vision.edges import pull_to_edges, to_outlines
 from seedscope.vision.light import difference
 from seedscope.vision.pyramid import Pyramid
@@ -66,7 +66,7 @@ def _rough(photo: Pyramid) -> _Rough | None:
         radius = depth.max() * _NECK
         filled &= cv2.distanceTransform((depth <= radius).view(np.uint8), cv2.DIST_L2, 5) <= radius * 1.6 + 1
         contour = contour_of(filled)
-    rough_px = max(2 * math.sqrt(cv2.countNonZero(filled) / math.pi) / WORKING_DIAMETER_PX, 1)
+    rough_px = max(float(equivalent_diameter(cv2.countNonZero(filled))) / WORKING_DIAMETER_PX, 1)
     margin = int(rough_px * 4)
     framed = Pyramid(cv2.copyMakeBorder(image, *[margin] * 4, cv2.BORDER_CONSTANT, value=ground))
     return _Rough(framed, contour + margin - 1, rough_px, margin, image.shape[1] / photo.size[0], share)

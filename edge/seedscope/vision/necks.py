@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from seedscope.core.arrays import Array, Outlines, Points
+from seedscope.core.geometry import equivalent_diameter
 from seedscope.vision.edges import areas, centroids, xy
 from seedscope.vision.seeds import solidity
 
@@ -41,10 +42,10 @@ def cut_necks(outlines: Outlines, alike: Array) -> tuple[Array, list[Points]]:
 
 def cut_waists(outline: Points) -> list[Points]:
     """Objects of any size that hang together by less than the smaller one is wide."""
-    if solidity(outline) > _WAISTED or not (diameter := np.sqrt(4 / np.pi * cv2.contourArea(outline))):
+    if solidity(outline) > _WAISTED or not (diameter := equivalent_diameter(cv2.contourArea(outline))):
         return [outline]
     cuts = [
-        (length * diameter / np.sqrt(4 / np.pi * max(min(map(cv2.contourArea, halves)), 1)), halves)
+        (length * diameter / equivalent_diameter(max(min(map(cv2.contourArea, halves)), 1)), halves)
         for length, _, halves in _cuts(outline, diameter, every_notch=True)
     ]
     waist, halves = min(cuts, key=lambda cut: cut[0], default=(1, []))
@@ -80,7 +81,7 @@ def cut_apart(outline: Points, typical: float) -> list[Points]:
     """The seeds in one outline, given the area of a typical one."""
     if cv2.contourArea(outline) < _LARGE * typical:
         return [outline]
-    diameter = np.sqrt(4 * typical / np.pi)
+    diameter = equivalent_diameter(typical)
     cuts = [
         (length - depth, halves)
         for length, depth, halves in _cuts(outline, diameter)

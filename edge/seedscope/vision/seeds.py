@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from seedscope.core.arrays import Array, Points
+from seedscope.core.geometry import equivalent_diameter
 
 SURE = 0.6
 """A candidate with this confidence is a seed. Fainter ones only continue a seed already known."""
@@ -38,7 +39,7 @@ class Seeds:
 
     @property
     def diameters(self) -> Array:
-        return np.asarray(2 * np.sqrt(self.areas / np.pi))
+        return np.asarray(equivalent_diameter(self.areas))
 
     @property
     def sure(self) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 from seedscope.core.arrays import Array, Image, Outlines, Points
 from seedscope.core.errors import PhotoError
 from seedscope.core.flags import Flag, raised_each
+from seedscope.core.geometry import equivalent_diameter
 from seedscope.vision.colourcard import find_colour_card
 from seedscope.vision.crops import outline_crops
 from seedscope.vision.discs import find_discs, like_the_rest
@@ -105,7 +106,7 @@ def find_tray(image: Image, mapper: Mapper, *, has_disc: bool = False) -> Tray:
             discs.append(disc)
     aside += [("disc", xy(outlines[disc])) for disc in discs]
     aside += [("label", view.in_photo(label)) for label in found.labels]
-    discs_px = np.sqrt(areas(outlines[discs]) * 4 / np.pi).tolist()
+    discs_px = equivalent_diameter(areas(outlines[discs])).tolist()
     dust = areas(outlines) < SMALLEST * view.area_px / view.zoom**2
     chosen = np.flatnonzero(kept & unclaimed & ~dust)
     outlines, confidence = _corrected(photo, view, outlines[chosen], found.confidence[chosen], colours[chosen])

@@ -11,6 +11,7 @@ import numpy as np
 
 from seedscope.core.arrays import Array
 from seedscope.core.errors import InputError, PhotoError
+from seedscope.core.geometry import equivalent_diameter
 from seedscope.core.parallel import ordered_map
 from seedscope.features.dry import Measures, measure
 from seedscope.files.shots import Pictures, Shot
@@ -85,7 +86,7 @@ def is_crop(pictures: Pictures) -> bool:
 
 
 def typical_px(tray: Tray) -> float:
-    return float(np.sqrt(4 / np.pi * np.median(np.abs(areas(tray.outlines))))) if len(tray.outlines) else 0
+    return float(equivalent_diameter(np.median(np.abs(areas(tray.outlines))))) if len(tray.outlines) else 0
 
 
 @dataclass(frozen=True)

@@ -38,14 +38,29 @@ def run(folder, kills, speed=1e6):
         saved.append(token)
         token = secrets.token_hex(8)
 
-    for _ in range(kills):
-        with served(data, *options) as (process, client), suppress(httpx2.TransportError):
+    def look(client):
+        number = int(re.search(r"Photo (\d+)</a>", client.get("/tests/1/details").text)[1])
+        shown[number] = hashlib.sha256(client.get(f"/tests/1/photos/{number}").content).hexdigest()
+        return len(shown)
+
+    def get_under_way(client):
+        """However slow the computer, there are then photos and corrections to lose."""
+        enough = len(shown) + 3
+        wait_for(lambda: look(client) >= enough)
+        correct(client)
+        correct(client)
+
+    for life in range(kills):
+        with served(data, *options) as (process, client):
+            # The other lives may be cut short while they recover from the last kill.
+            if life % 10 == 0:
+                get_under_way(client)
             threading.Timer(rng.uniform(0, 1.5), process.kill).start()
-            while True:
-                correct(client)
-                if rng.random() < 0.2:
-                    number = int(re.search(r"Photo (\d+)</a>", client.get("/tests/1/details").text)[1])
-                    shown[number] = hashlib.sha256(client.get(f"/tests/1/photos/{number}").content).hexdigest()
+            with suppress(httpx2.TransportError):
+                while True:
+                    correct(client)
+                    if rng.random() < 0.2:
+                        look(client)
     with served(data, *options) as (_, client):
         correct(client)
         submit(client, "/tests/1/state", state="finished")

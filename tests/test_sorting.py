@@ -25,6 +25,7 @@ from seedscope.station.belt import BeltDesk
 from seedscope.store.home import Store
 from seedscope.store.records import Act, Sample, Sorted
 from seedscope.store.sorts import load_tally
+from seedscope.vision.necks import cut_waists
 
 
 def bench_at(root, gates=(CLEAN, REJECT), **feed):
@@ -173,6 +174,14 @@ def test_classes_go_to_their_own_bins_and_an_unlisted_one_falls_through(data):
     assert faults(run) == {}
     with pytest.raises(InputError, match="give a clean gate one of: broken, intact, spotted"):
         judge_for(described().layout)
+
+
+@pytest.mark.parametrize(("seed_area", "objects"), [(1, 2), (1.6, 1)], ids=["beside a whole seed", "one lobed seed"])
+def test_a_piece_pressed_against_a_seed_is_another_object(seed_area, objects):
+    mask = cv2.circle(np.zeros((200, 200), np.uint8), (100, 70), 50, 1, -1)
+    cv2.ellipse(mask, (100, 140), (24, 35), 0, 0, 360, 1, -1)
+    (outline,) = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+    assert len(cut_waists(outline[:, 0].astype(np.float32), seed_area * np.pi * 50**2)) == objects
 
 
 def test_a_window_sliding_over_real_strips_counts_the_same_at_any_speed(data, sort):

@@ -65,7 +65,7 @@ class Spotter:
         contours = [
             part
             for contour in filter(self._large, found)
-            for piece in cut_waists(contour[:, 0].astype(np.float32))
+            for piece in cut_waists(contour[:, 0].astype(np.float32), typical)
             for part in cut_apart(piece, typical)
             if self._large(part)
         ]

@@ -21,6 +21,8 @@ _LONGEST_CUT = 1.5
 _SOLID = 0.85
 _WAISTED = 0.93
 _WAIST = 0.6
+_PRESSED, _WHOLE = 0.8, 0.85
+"""What is left over beside a whole seed is another object, even if a broken face makes the waist wider."""
 _PIECE = 0.65
 _WIDEST_GAP = 1.0
 _THIN = 3.2
@@ -40,8 +42,8 @@ def cut_necks(outlines: Outlines, alike: Array) -> tuple[Array, list[Points]]:
     return cut, parts
 
 
-def cut_waists(outline: Points) -> list[Points]:
-    """Objects of any size that hang together by less than the smaller one is wide."""
+def cut_waists(outline: Points, typical: float) -> list[Points]:
+    """Objects of any size that hang together by less than the smaller one is wide, given a typical seed's area."""
     if solidity(outline) > _WAISTED or not (diameter := equivalent_diameter(cv2.contourArea(outline))):
         return [outline]
     cuts = [
@@ -49,7 +51,8 @@ def cut_waists(outline: Points) -> list[Points]:
         for length, _, halves in _cuts(outline, diameter, every_notch=True)
     ]
     waist, halves = min(cuts, key=lambda cut: cut[0], default=(1, []))
-    parts = [part for half in halves if waist < _WAIST for part in cut_waists(half)]
+    limit = _PRESSED if halves and max(map(cv2.contourArea, halves)) > _WHOLE * typical else _WAIST
+    parts = [part for half in halves if waist < limit for part in cut_waists(half, typical)]
     # A stain of the ground's colour makes waists too, but leaves a ragged seed.
     return parts if parts and solidity(max(parts, key=cv2.contourArea)) > _WAISTED else [outline]
 

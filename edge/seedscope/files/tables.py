@@ -15,13 +15,13 @@ import numpy as np
 
 from seedscope.core.arrays import Array
 from seedscope.core.errors import InputError
+from seedscope.files.workbooks import WORKBOOKS, read_workbook, unpacked_bytes
 
 MAX_BYTES = 200_000_000
 MAX_ROWS = 2_000_000
 MAX_CELLS = 50_000_000
 
-_WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
-SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".arff", *_WORKBOOKS}
+SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".arff", *WORKBOOKS}
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "?"}
 _MISSING = {"na", "n/a", "#n/a", "nan", "null", "?"}
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
@@ -85,9 +85,9 @@ class Table:
         self.path, self._of_measures = path, of_measures
         self.decimal_commas = False
         try:
-            if _unpacked_bytes(path) > MAX_BYTES:
+            if unpacked_bytes(path) > MAX_BYTES:
                 raise InputError(f"{path}: over the limit of {MAX_BYTES // 10**6} MB. Split the table.")
-            lines = self._read_workbook() if path.suffix.lower() in _WORKBOOKS else self._read_text()
+            lines = read_workbook(path) if path.suffix.lower() in WORKBOOKS else self._read_text()
             tidied = ([unicodedata.normalize("NFC", cell).strip() for cell in cells] for cells in lines)
             filled = [(line, cells) for line, cells in enumerate(tidied, start=1) if any(cells)]
         except UnicodeDecodeError:
@@ -189,25 +189,6 @@ class Table:
         if self._of_measures and _set_out_with_spaces(sample, separator):
             return map(str.split, text.split("\n"))
         return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-
-    def _read_workbook(self) -> Iterable[list[str]]:
-        from python_calamine import CalamineError, CalamineWorkbook
-
-        try:
-            with CalamineWorkbook.from_path(self.path) as workbook:
-                sheet = workbook.get_sheet_by_index(0)
-                self._check_size(sheet.total_height, sheet.total_height * sheet.total_width)
-                cells = sheet.to_python(skip_empty_area=False)
-        except CalamineError as error:
-            raise InputError(f"{self.path}: not a readable workbook ({error}). Save it again.") from None
-        return ([f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in row] for row in cells)
-
-
-def _unpacked_bytes(path: Path) -> int:
-    if path.suffix.lower() not in _WORKBOOKS or not zipfile.is_zipfile(path):
-        return path.stat().st_size
-    with zipfile.ZipFile(path) as workbook:
-        return sum(part.file_size for part in workbook.infolist())
 
 
 def _is_heading(cells: list[str], below: list[str]) -> bool:

@@ -167,3 +167,12 @@ def test_unseen_spaces_make_no_other_treatment_and_letter_case_gets_a_note(tmp_p
     summary = json.loads(command("seedscope", "curves", table, "--out", tmp_path / "out", "--seeds", 9, "--json"))
     assert {row["treatment"]: row["dishes"] for row in summary["treatments"]} == {"50 mM": 3, "50 MM": 1}
     assert "'50 mM' and '50 MM' differ only in letter case" in summary["notes"][0]
+
+
+@pytest.mark.parametrize(("other", "notes"), [("5 mM.", 1), ("5mM", 1), ("\uff15 mM", 1), (".5 mM", 0), ("-5 mM", 0)])
+def test_treatments_spelt_nearly_alike_get_a_note(tmp_path, command, other, notes):
+    (table := tmp_path / "counts.csv").write_text(f"dish,salt,day1,day2\n1,5 mM,3,1\n2,{other},4,1", encoding="utf-8")
+    assert (
+        command("seedscope", "curves", table, "--out", tmp_path / "out", "--json", "--seeds", 9).count("kept apart")
+        == notes
+    )

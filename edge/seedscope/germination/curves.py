@@ -1,5 +1,6 @@
 """Germination curves of dishes and treatments, with their confidence bands."""
 
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -68,9 +69,10 @@ def spelling_notes(curves: list[Curve]) -> list[str]:
     """`Control` and `control` are one treatment, but `AA` and `aa` are two, so only the user can say."""
     spellings: dict[str, list[str]] = {}
     for name in by_treatment(curves):
-        spellings.setdefault(name.casefold(), []).append(repr(name))
+        plain = "".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".,;")
+        spellings.setdefault(plain, []).append(repr(name))
     return [
-        f"The treatments {' and '.join(names)} differ only in letter case, and are kept apart. "
+        f"The treatments {' and '.join(names)} differ only in letter case, spaces or punctuation, and are kept apart. "
         "If they are one, spell it one way."
         for names in spellings.values()
         if len(names) > 1

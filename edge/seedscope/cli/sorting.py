@@ -101,8 +101,9 @@ def sort(
 
 @contextmanager
 def _stoppable(belt: "BeltDesk") -> Iterator[None]:
-    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-    before = {number: signal.signal(number, lambda *_: belt.stop()) for number in numbers}
+    from seedscope.core.hardware import ENDING_SIGNALS
+
+    before = {number: signal.signal(number, lambda *_: belt.stop()) for number in ENDING_SIGNALS}
     try:
         yield
     finally:

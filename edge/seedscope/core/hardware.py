@@ -1,10 +1,14 @@
 """What the instrument asks of a camera, an output and a clock. A Pi and the simulator each supply them."""
 
+import signal
 from dataclasses import dataclass
 from threading import Event
 from typing import Literal, Protocol
 
 from seedscope.core.arrays import Image
+
+ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+"""Whoever holds an output switches it off at each of these."""
 
 
 @dataclass(frozen=True)

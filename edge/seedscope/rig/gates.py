@@ -16,7 +16,7 @@ from multiprocessing.connection import Connection
 from typing import Protocol
 
 from seedscope.core.errors import RigError
-from seedscope.core.hardware import Output
+from seedscope.core.hardware import ENDING_SIGNALS, Output
 from seedscope.sorting.layout import Layout
 from seedscope.sorting.schedule import SILENCE_S, Ending, Keeper, Order, Report
 
@@ -25,7 +25,6 @@ _PRIORITY = 20
 _SLICE_NS = 100_000
 _SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}
 """The number of a system call that neither Python nor glibc before 2.41 wraps."""
-_ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Wiring(Protocol):
@@ -99,7 +98,7 @@ def _wake_promptly() -> None:
 
 def _keep(line: Connection, keeper: Keeper) -> None:
     caught: list[int] = []
-    for number in _ENDING_SIGNALS:
+    for number in ENDING_SIGNALS:
         signal.signal(number, lambda number, _: caught.append(number))
     _wake_promptly()
     gc.freeze()

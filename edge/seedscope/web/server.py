@@ -15,6 +15,7 @@ from types import FrameType
 import uvicorn
 
 from seedscope.core.errors import InputError
+from seedscope.core.hardware import ENDING_SIGNALS
 from seedscope.station.instrument import Instrument
 from seedscope.station.watchdog import notify
 from seedscope.web.access import Access
@@ -64,7 +65,7 @@ def serve(
             self.should_exit = True
 
     server = Server(config)
-    for stop in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+    for stop in ENDING_SIGNALS:
         if signal.getsignal(stop) != signal.SIG_IGN:
             signal.signal(stop, server.handle_exit)
     with instrument.running():

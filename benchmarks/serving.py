@@ -22,9 +22,9 @@ def small_rig(folder, size=(560, 420)):
 
 
 @contextmanager
-def served(data, *options, **popen):
+def served(data, *options, words=("serve", "--simulate"), **popen):
     """The process and a client. The process is killed afterwards, unless it has ended."""
-    line = [SEEDSCOPE, "serve", "--simulate", "--port", "0", "--data-dir", data, *options]
+    line = [SEEDSCOPE, *words, "--port", "0", "--data-dir", data, *options]
     with subprocess.Popen(list(map(str, line)), stdout=subprocess.PIPE, text=True, **popen) as process:
         try:
             scheme, port = re.search(r"(https?)://.*:(\d+)", process.stdout.readline()).groups()

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -11,15 +10,12 @@ import numpy as np
 import pytest
 
 from conftest import labelled_photos, plain_lot, plain_trial, write_photos
+from manual import PAGES, blocks, lines
 from seedscope.model.runtime import SHIPPED
 from seedscope.reports.folder import write_csv
 from seedscope.rig.description import read_description
 from seedscope.sorting.layout import Belt
 from spectral_data import EASY, write_scan, write_table
-
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
-
 
 RUN = {
     "lots": ["lots.md", "lot-models.md", "analyst.md", "inspector.md"],
@@ -28,17 +24,7 @@ RUN = {
     "others": ["README.md", "log.md", "instrument.md", "sorting.md", "python.md"],
     "elsewhere": ["sync.md", "rig.md"],
 }
-"""Pairing and syncing take a served instrument, as in test_fleet.py, and installing is in test_systemd.py."""
-
-
-def blocks(page, language):
-    (path,) = (path for path in PAGES if path.name == page)
-    return re.findall(rf"```{language}\n(.*?)```", path.read_text(encoding="utf-8"), re.S)
-
-
-def lines(*pages):
-    scripts = (block for page in pages for block in blocks(page, "sh"))
-    return [shlex.split(line, comments=True) for script in scripts for line in script.splitlines() if line.strip()]
+"""test_fleet.py runs `serve`, `pair` and `sync` from their pages. Setting up a Pi is in test_systemd.py."""
 
 
 @pytest.fixture(autouse=True)

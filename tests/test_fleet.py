@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 
 from corrections import SPECIES, errors, log_dish, misjudged, review
+from manual import lines
 from rigging import Bench
 from seedscope.model.runtime import SHIPPED
 from seedscope.model.scorer import SHIPPED_SCORER
@@ -33,8 +34,8 @@ from serving import served, small_rig, submit
 @contextmanager
 def instrument(data, port=0):
     """The process, and a client that is signed in."""
-    code = Access(data).code()
-    with served(data, "--https", "--port", port, "--rig", small_rig(data.parent), "--speed", 1) as (process, client):
+    code, options = Access(data).code(), ["--https", "--port", port, "--rig", small_rig(data.parent), "--speed", 1]
+    with served(data, *options, words=lines("instrument.md")[0][1:]) as (process, client):
         submit(client, "/sign-in/password", code=code, password="a long enough phrase")
         yield process, client
 
@@ -77,6 +78,14 @@ def test_corrections_halve_the_errors_on_new_dishes(loop, tmp_path):
     )
     assert before > 0.1 and after <= before / 2
     assert re.search(r"bench: installed .* 2 unseen dishes", (home.root / "sync.log").read_text())
+
+
+def test_the_manuals_commands_pair_and_sync(loop, command):
+    _, home, client = loop
+    pairing, syncing = lines("sync.md")[:2]
+    pairing[2:4] = invitation(client)
+    assert "bench: paired" in command(*pairing, "--home", home.root)
+    assert "which is the latest" in command(*syncing, "--home", home.root)
 
 
 def test_only_what_is_new_and_reviewed_is_pulled(loop):

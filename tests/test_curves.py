@@ -95,6 +95,10 @@ def test_running_totals_are_never_summed_unasked(tmp_path):
         (WIDE.replace("Day3", "Day2"), "same time"),
         (LONG.replace("A,wet,2", "A,wet.,2"), "Spell it one way"),
         (LONG.replace("A,wet,2", "A,wet,1"), "given twice"),
+        (WIDE.replace("0,4,3", ",4,3"), "line 3: '' under 'Day1' could be no seeds or no count"),
+        (WIDE.replace("0,4,3", "1,-,3"), "'-' under 'Day2' could be no seeds or no count"),
+        (WIDE.replace("0,4,3", ",4,3").replace("2,5,1", ",5,1"), "line 2: '' under 'Day1' could be"),
+        (LONG.replace("B,wet,1,0", "B,wet,1,"), "line 5: '' under 'germinated' could be"),
         ("a,b\nx,y\n", "found neither"),
         ("", "no rows"),
     ],
@@ -102,6 +106,25 @@ def test_running_totals_are_never_summed_unasked(tmp_path):
 def test_bad_tables_name_the_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "times", "noted"),
+    [
+        (WIDE.replace("0,4,3", "NA,4,3"), {}, [2, 3], True),
+        (WIDE.replace("0,4,3", "0,,7"), {}, [1, 3], True),
+        (WIDE.replace("0,4,3", "1,6,"), {}, [1, 2], True),
+        (LONG.replace("B,wet,1,0,10\n", ""), {}, [2, 3], True),
+        ("dish,d1,d2,d3\nA,2,5,8\nB,1,,7\n", {"cumulative": True, "seeds": 10}, [1, 3], True),
+        (WIDE.replace("0,4,3", "1,,6").replace("2,5,1", "2,,1"), {}, [1, 3], False),
+    ],
+    ids=["NA", "beside a 0", "ended early", "no row", "running total", "day off"],
+)
+def test_a_missed_count_is_no_zero_and_its_dish_is_named(tmp_path, text, options, times, noted):
+    missed = read(tmp_path, text, **options).curves[1]
+    assert (list(missed.times), missed.germinated[-1]) == (times, 7)
+    notes = curves(tmp_path / "counts.csv", tmp_path / "out", **options)["notes"]
+    assert [note.endswith("found no seed: B.") for note in notes] == [True] * noted
 
 
 def test_users_text_stays_text(tmp_path, command):

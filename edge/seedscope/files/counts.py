@@ -53,6 +53,14 @@ class _Dish:
     counts: dict[float, int] = field(default_factory=dict)
     total: int | None = None
     never: int | None = None
+    blanks: dict[float, tuple[Row, int]] = field(default_factory=dict)
+    """By time, the row and column of each cell that holds no count and does not say why."""
+
+    def read(self, time: float, row: Row, column: int) -> None:
+        if (count := row.count(column)) is not None:
+            self.counts[time] = count
+        elif not row.says_missing(column):
+            self.blanks[time] = row, column
 
 
 def read_counts(path: Path, *, cumulative: bool | None = None, seeds: int | None = None) -> CountTable:
@@ -78,6 +86,7 @@ def read_counts(path: Path, *, cumulative: bool | None = None, seeds: int | None
         dishes = [_read_wide(row, times, total) for row in table.rows]
     if len(dishes) > MAX_DISHES:
         raise InputError(f"{path}: over the limit of {MAX_DISHES:,} dishes. Split the table.")
+    _refuse_blanks_for_zeros(dishes, cumulative=bool(cumulative))
     if cumulative is None and _look_cumulative(dishes):
         raise InputError(
             f"{path}: no dish's count ever falls, so these may be running totals. "
@@ -119,8 +128,10 @@ def _time_columns(table: Table) -> tuple[dict[int, float], str]:
 
 
 def _read_wide(row: Row, times: dict[int, float], total: int | None) -> _Dish:
-    counts = {time: count for column, time in times.items() if (count := row.count(column)) is not None}
-    return _Dish(row, counts, row.count(total))
+    dish = _Dish(row, total=row.count(total))
+    for column, time in times.items():
+        dish.read(time, row, column)
+    return dish
 
 
 def _read_long(table: Table, labels: list[int], *, time: int, count: int, total: int | None) -> list[_Dish]:
@@ -136,7 +147,7 @@ def _read_long(table: Table, labels: list[int], *, time: int, count: int, total:
     for members in rows.values():
         dish = _Dish(members[0])
         for row in members:
-            at, counted, sown = row.number(time), row.count(count), row.count(total)
+            at, sown = row.number(time), row.count(total)
             if at is None or not at >= 0 or at in dish.counts:
                 raise row.error(
                     time, "is missing, negative, or given twice for this dish. Give each count its own time"
@@ -145,9 +156,9 @@ def _read_long(table: Table, labels: list[int], *, time: int, count: int, total:
                 raise row.error(total, "differs from this dish's earlier rows. Give the number sown in all of them")
             dish.total = dish.total if sown is None else sown
             if math.isinf(at):
-                dish.never = counted
-            elif counted is not None:
-                dish.counts[at] = counted
+                dish.never = row.count(count)
+            else:
+                dish.read(at, row, count)
         dishes.append(dish)
     _refuse_split_dishes(dishes, labels)
     return dishes
@@ -163,6 +174,23 @@ def _refuse_split_dishes(dishes: list[_Dish], labels: list[int]) -> None:
             if first is not dish and not first.counts.keys() & dish.counts.keys():
                 raise dish.row.error(
                     column, f"is {first.row.text(column)!r} on line {first.row.line}. Spell it one way"
+                )
+
+
+def _refuse_blanks_for_zeros(dishes: list[_Dish], *, cumulative: bool) -> None:
+    """Whoever writes no 0 anywhere may leave blanks for it, and the times of the seeds that follow depend on which."""
+    if any(0 in dish.counts.values() for dish in dishes):
+        return
+    counted = {time for dish in dishes for time in dish.counts}
+    start = min(counted, default=0)
+    for dish in dishes:
+        # A running total is 0 only before its first seed.
+        until = (min if cumulative else max)(dish.counts, default=0)
+        for time, (row, column) in dish.blanks.items():
+            day_off = len(dishes) > 1 and time > start and time not in counted
+            if time < until and not day_off:
+                raise row.error(
+                    column, "could be no seeds or no count, as the table holds no 0. Write 0 or NA in its blank cells"
                 )
 
 

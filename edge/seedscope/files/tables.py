@@ -47,6 +47,10 @@ class Row:
         # Seedscope's own files put an apostrophe before text that a spreadsheet would run as a formula.
         return cell[1:] if re.match(r"'[-+=@]", cell) else cell
 
+    def says_missing(self, column: int) -> bool:
+        """Whether the cell says so in a word such as NA. An empty cell or a dash may mean "none" instead."""
+        return self.cells[column].lower() in _MISSING
+
     def number(self, column: int | None) -> float | None:
         """The cell as a number, or None if it is blank."""
         if column is None or (cell := self.cells[column]).lower() in _BLANKS:
@@ -159,7 +163,7 @@ class Table:
 
     def texts(self, column: int) -> Array:
         """With an empty text for a blank."""
-        return np.array(["" if (text := row.text(column)).lower() in _MISSING else text for row in self.rows], object)
+        return np.array(["" if row.says_missing(column) else row.text(column) for row in self.rows], object)
 
     def require(self, *names: str) -> int:
         if (column := self.column(*names)) is None:

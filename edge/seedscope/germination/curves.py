@@ -1,6 +1,7 @@
 """Germination curves of dishes and treatments, with their confidence bands."""
 
 import unicodedata
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -77,6 +78,13 @@ def spelling_notes(curves: list[Curve]) -> list[str]:
         for names in spellings.values()
         if len(names) > 1
     ]
+
+
+def counted_less_often(curves: list[Curve]) -> list[str]:
+    """The dishes with no count at a time when at least half of all have one."""
+    dishes_at = Counter(time for curve in curves for time in curve.times.tolist())
+    usual = {time for time, dishes in dishes_at.items() if 2 * dishes >= len(curves)}
+    return [curve.dish for curve in curves if not usual.issubset(curve.times.tolist())]
 
 
 def by_treatment(curves: list[Curve]) -> dict[str, list[Curve]]:

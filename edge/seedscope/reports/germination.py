@@ -8,7 +8,7 @@ from typing import Any
 
 from seedscope.core.flags import Flag
 from seedscope.files.counts import CountTable
-from seedscope.germination.curves import Curve, by_treatment, dish_band, spelling_notes, treatment_band
+from seedscope.germination.curves import Curve, by_treatment, dish_band, treatment_band
 from seedscope.germination.results import Run
 from seedscope.reports import charts, rows
 from seedscope.reports.folder import write_csv
@@ -43,14 +43,11 @@ def write_run(run: Run, folder: Path) -> dict[str, Any]:
     return {**summary, "photos": len(run.photos) - len(skipped), "skipped": skipped, "notes": run.notes}
 
 
-def write_counts(table: CountTable, folder: Path, *, source: str) -> dict[str, Any]:
+def write_counts(table: CountTable, folder: Path, *, source: str, notes: list[str]) -> dict[str, Any]:
     pairs = zip(table.curves, table.labels, strict=True)
     indices = [rows.index_row(curve, time_unit=table.time_unit, labels=labels) for curve, labels in pairs]
     curves = {table.time_unit: table.curves}
     summary = _write_indices(folder, indices, curves)
-    unknown = sum(curve.sown is None for curve in table.curves)
-    notes = [f"{unknown} dishes have no number sown, so no germination %. Give it with --seeds."] if unknown else []
-    notes += spelling_notes(table.curves)
     _render("counts.html", folder, source=source, summary=summary, curves=curves, notes=notes)
     return {**summary, "notes": notes}
 

@@ -287,6 +287,7 @@ def test_the_process_reports_to_systemd_and_ends_cleanly_at_sigterm(tmp_path, co
     assert "belongs to the simulator" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_kills_lose_and_double_nothing(tmp_path):
     outcome = kills.run(tmp_path, 2, speed=3000)
     assert outcome["frames"] > 2 and outcome["corrections"] > 2

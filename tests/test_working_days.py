@@ -24,6 +24,8 @@ from seedscope.store.records import Correction
 PHONE, DESKTOP = {"width": 390, "height": 844}, {"width": 1280, "height": 860}
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
+pytestmark = pytest.mark.slow
+
 expect.set_options(timeout=60_000)
 
 

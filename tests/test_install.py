@@ -38,4 +38,5 @@ def test_a_clean_install_runs_and_leaves_nothing_behind(tmp_path, way):
     # onnxruntime's telemetry would have made a device id here.
     assert not list(home.iterdir())
     summary = json.loads(run("seedscope", "sort", "--simulate", "--seconds", "1", "--out", "sorted", "--json"))
-    assert summary["logged"] > 50
+    # This belt runs on the real clock, so the number of seeds depends on the computer.
+    assert summary["logged"] == sum(summary["bins"].values()) > 0

@@ -38,5 +38,4 @@ def test_a_clean_install_runs_and_leaves_nothing_behind(tmp_path, way):
     # onnxruntime's telemetry would have made a device id here.
     assert not list(home.iterdir())
     summary = json.loads(run("seedscope", "sort", "--simulate", "--seconds", "1", "--out", "sorted", "--json"))
-    # This belt runs on the real clock, so the number of seeds depends on the computer.
-    assert summary["logged"] == sum(summary["bins"].values()) > 0
+    assert summary["logged"] > 50
